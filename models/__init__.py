@@ -1,5 +1,6 @@
 """Models that mend explanations, and their scorers."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,11 +23,16 @@ __getattr__ = lazy_names(
     score_rationales="metrics.rationales",
 )
 
+#: Each kind of model's module and function for training.
+_TRAINERS = {
+    "eib": ("eib.training", "train_eib"),
+}
+
 
 def train(kind: str, data: Any, out: str | Path, **options: Any) -> "Progress":
     """Train a model of a kind, such as "eib". `options` are those of its `models train` command."""
-    if kind != "eib":
-        raise SettingsError(f"There is no kind of model {kind!r}; choose eib.")
-    from models.eib.training import train_eib
-
-    return train_eib(data, out, **options)
+    if kind not in _TRAINERS:
+        kinds = ", ".join(_TRAINERS)
+        raise SettingsError(f"There is no kind of model {kind!r}; choose from {kinds}.")
+    module, function = _TRAINERS[kind]
+    return getattr(import_module(f"{__name__}.{module}"), function)(data, out, **options)

@@ -2,8 +2,9 @@
 
 import json
 import shutil
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from mixexpl.files import atomic
 from models.errors import ModelError
@@ -11,12 +12,30 @@ from models.errors import ModelError
 FORMAT_VERSION = 1
 CONFIG = "config.json"
 WEIGHTS = "model.safetensors"
+#: The backbone's configuration and tokenizer, so that the folder needs no network.
+_BACKBONE = "backbone"
+
+Settings = TypeVar("Settings")
 
 
-def write_config(folder: Path, kind: str, config: dict[str, Any]) -> None:
-    record = {"format_version": FORMAT_VERSION, "kind": kind, **config}
+def describe(folder: Path, kind: str, settings: Any, config: Any, tokenizer: Any) -> None:
+    """Write all but the weights: a dataclass of settings, and the backbone's two parts."""
+    config.save_pretrained(folder / _BACKBONE)
+    tokenizer.save_pretrained(folder / _BACKBONE)
+    record = {"format_version": FORMAT_VERSION, "kind": kind, "settings": asdict(settings)}
     with atomic(folder / CONFIG) as temporary:
         temporary.write_text(json.dumps(record, indent=2) + "\n")
+
+
+def read_description(folder: Path, kind: str, shape: type[Settings]) -> tuple[Settings, Any, Any]:
+    """The settings, the backbone's configuration and the tokenizer."""
+    try:
+        settings = shape(**read_config(folder, kind)["settings"])
+    except (KeyError, TypeError) as error:
+        raise ModelError(f"{folder / CONFIG} is damaged: {error!r}") from error
+    from models.pretrained import load_config, load_tokenizer  # A slow import.
+
+    return settings, load_config(str(folder / _BACKBONE)), load_tokenizer(str(folder / _BACKBONE))
 
 
 def read_config(folder: Path, kind: str) -> dict[str, Any]:

@@ -4,7 +4,12 @@ import typer
 
 from models.commands.evaluate import evaluate
 from models.commands.refine import refine
-from models.commands.train import train
+from models.commands.train_eib import eib
+
+train = typer.Typer(
+    help="Train a model. Run the same command again to resume.", no_args_is_help=True
+)
+train.command()(eib)
 
 app = typer.Typer(
     help="Train, run and score models that mend explanations.",

@@ -1,62 +1,20 @@
 """The Hugging Face glue: making a causal language model, and running it after a prefix."""
 
 import inspect
-from collections.abc import Iterator
-from contextlib import contextmanager
-from copy import deepcopy
 from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, DynamicCache
-from transformers.initialization import no_init_weights
-from transformers.utils import logging
+from transformers import AutoModelForCausalLM, DynamicCache
 
 from models.errors import ModelError
-
-
-@contextmanager
-def _loading(name: str) -> Iterator[None]:
-    logging.disable_progress_bar()
-    try:
-        yield
-    except (OSError, ValueError) as error:
-        raise ModelError(
-            f"Couldn't load {name}: {str(error).strip().splitlines()[0]}\n"
-            "Check the name and the network, or name a folder that holds a causal language model."
-        ) from error
-
-
-def load_tokenizer(name: str) -> Any:
-    with _loading(name):
-        return AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-
-
-def load_config(name: str, *, dropout: bool = True) -> Any:
-    with _loading(name):
-        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
-    if getattr(config, "activation_function", None) == "gelu_new":
-        config.activation_function = "gelu_pytorch_tanh"  # The same function, in one kernel.
-    for key, value in config.to_dict().items():
-        if not dropout and key.endswith(("pdrop", "dropout")) and isinstance(value, float):
-            setattr(config, key, 0.0)
-    return config
+from models.pretrained import load_model
 
 
 def language_model(config: Any, weights: str | None, *, shows_attention: bool = False) -> Any:
-    """The model with the named pretrained weights, or with none yet."""
-    options = {"dtype": torch.float32, "trust_remote_code": False}
-    options |= {"attn_implementation": "eager"} if shows_attention else {}
-    if weights:
-        with _loading(weights):
-            return AutoModelForCausalLM.from_pretrained(
-                weights, config=deepcopy(config), use_safetensors=True, **options
-            )
-    with no_init_weights():
-        model = AutoModelForCausalLM.from_config(deepcopy(config), **options)
-    model.tie_weights()
-    return model
+    options = {"attn_implementation": "eager"} if shows_attention else {}
+    return load_model(AutoModelForCausalLM, config, weights, **options)
 
 
 @torch.no_grad()

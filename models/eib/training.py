@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -12,16 +12,17 @@ from transformers import set_seed
 
 from corpora.errors import DataError
 from mixexpl.arguments import Names, several
-from mixexpl.errors import SettingsError
 from mixexpl.terminal import say
-from models.eib import backbone, stored
+from models import checkpoint
+from models.eib import stored
 from models.eib.encoding import Encoder, Example, Prompt
 from models.eib.model import Eib
 from models.eib.pairs import Pair, read_splits, with_clean_pairs
 from models.eib.settings import PRESETS, EibSettings
+from models.pretrained import load_config, load_tokenizer
 from models.training import report, run
 from models.training.batches import Batches
-from models.training.settings import TrainingSettings
+from models.training.settings import from_preset
 from models.training.trainer import fit
 
 #: Validation uses a fixed sample of at most this many pairs.
@@ -51,12 +52,13 @@ def train_eib(
     **overrides: Any,
 ) -> run.Progress:
     """Train into `out`, or resume there. `overrides` are fields of the two kinds of settings."""
-    shape, training = _settings(preset, overrides)
+    shape, training = from_preset(PRESETS, preset, overrides)
+    out = run.usable_folder(out)
     sources = [several(paths) for paths in (data, validation, exclude)]
     train, held_out, left_out = read_splits(*sources, encoding=encoding, sheet=sheet)
     set_seed(training.seed)
-    config = backbone.load_config(shape.backbone, dropout=shape.dropout)
-    encoder = Encoder(backbone.load_tokenizer(shape.backbone))
+    config = load_config(shape.backbone, dropout=shape.dropout)
+    encoder = Encoder(load_tokenizer(shape.backbone))
     model = Eib(shape, config, pretrained=True)
 
     rng = Random(training.seed)
@@ -97,26 +99,13 @@ def train_eib(
         say(f"{counts['train']:,} train and {counts['validation']:,} validation pairs.")
         for reason, count in left_out.items():
             say(f"Left out {count:,}: {reason}.")
-    out = Path(out)
     with run.claimed(out, plan):
         if finished := run.outcome(out):
             return finished
-        stored.describe(out, shape, config, encoder.tokenizer)
+        checkpoint.describe(out, stored.KIND, shape, config, encoder.tokenizer)
         outcome = fit(model, batches[0], batches[1], training, out, show_progress=progress)
         report.write_card(out, _ABOUT, plan, outcome)
         return run.finish(out, outcome)
-
-
-def _settings(preset: str, overrides: dict[str, Any]) -> tuple[EibSettings, TrainingSettings]:
-    if preset not in PRESETS:
-        raise SettingsError(f"There is no preset {preset!r}; choose from {', '.join(PRESETS)}.")
-    shape, training = PRESETS[preset]
-    names = [[field.name for field in fields(settings)] for settings in (shape, training)]
-    if unknown := set(overrides).difference(*names):
-        known = ", ".join([*names[0], *names[1]])
-        raise SettingsError(f"There is no setting {min(unknown)!r}; choose from {known}.")
-    given = [{n: overrides[n] for n in group if overrides.get(n) is not None} for group in names]
-    return replace(shape, **given[0]), replace(training, **given[1])
 
 
 def _target(pair: Pair, shape: EibSettings) -> str:

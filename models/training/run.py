@@ -36,13 +36,19 @@ class Progress:
     log: list[dict[str, Any]] = field(default_factory=list)
 
 
-@contextmanager
-def claimed(folder: Path, plan: dict[str, Any]) -> Iterator[None]:
-    """Hold the lock of a folder that is new, empty, or a run's with the same plan."""
+def usable_folder(out: str | Path) -> Path:
+    """Refuse, before any slow work, a folder that is neither new, empty nor a run's."""
+    folder = Path(out)
     is_empty = not folder.is_file() and all(path.name == WORK for path in folder.glob("*"))
     if not is_empty and not (folder / PLAN).is_file():
         raise ModelError(f"{folder} holds other files. Name a new or empty folder with --out.")
-    (folder / WORK).mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@contextmanager
+def claimed(folder: Path, plan: dict[str, Any]) -> Iterator[None]:
+    """Hold the lock of a folder that is new, empty, or a run's with the same plan."""
+    (usable_folder(folder) / WORK).mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / WORK / "lock", blocking=False).acquire()
     except Timeout:

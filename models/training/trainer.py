@@ -121,9 +121,13 @@ class _Trainer(Trainer):
         pretrained = [parameter for parameter in self._trained.values() if parameter not in fresh]
         groups = [
             {"params": pretrained, "lr": settings.learning_rate},
-            {"params": model.fresh_parameters(), "lr": settings.fresh_learning_rate},
+            {
+                "params": model.fresh_parameters(),
+                "lr": settings.fresh_learning_rate,
+                "weight_decay": settings.fresh_weight_decay,
+            },
         ]
-        self.optimizer = torch.optim.Adam(groups, fused=True)
+        self.optimizer = torch.optim.AdamW(groups, weight_decay=0.0, fused=True)
 
     def create_scheduler(self, num_training_steps: int, optimizer: Any = None) -> Any:
         self.lr_scheduler = torch.optim.lr_scheduler.LambdaLR(
@@ -172,8 +176,9 @@ class _Supervisor(TrainerCallback):
         return self._settings.rate_factor(self._share_done(share_of_steps))
 
     def _share_done(self, share_of_steps: float) -> float:
-        budget = 60 * (self._settings.max_minutes or math.inf)
-        return min(1.0, max(share_of_steps, self._progress.seconds / budget))
+        of_time = self._progress.seconds / (60 * (self._settings.max_minutes or math.inf))
+        of_limit = self._progress.step / (self._settings.max_steps or math.inf)
+        return min(1.0, max(share_of_steps, of_time, of_limit))
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         progress, settings = self._progress, self._settings
@@ -193,7 +198,9 @@ class _Supervisor(TrainerCallback):
             if progress.validations_without_gain >= settings.patience:
                 progress.ended = "stopped early, as validation no longer improved"
             elif done >= 1:
-                progress.ended = "all epochs done" if epoch >= settings.epochs else "time used up"
+                budget = "steps" if progress.step == settings.max_steps else "time"
+                is_whole = epoch >= settings.epochs
+                progress.ended = "all epochs done" if is_whole else f"{budget} used up"
             control.should_save, control.should_training_stop = True, bool(progress.ended)
 
     def on_save(self, *_: Any, **__: Any) -> None:

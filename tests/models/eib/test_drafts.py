@@ -6,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mixexpl
-from models.eib import backbone, words
+from models.eib import words
 from models.eib.draft import Cursor
 from models.eib.encoding import Encoder
 from models.eib.pairs import read_splits
+from models.pretrained import load_tokenizer
 
 
 @given(st.lists(st.floats(-5, 5), min_size=1, max_size=7))
@@ -46,7 +47,7 @@ def test_sentences_go_whole_and_one_always_stays():
     ],
 )
 def test_the_cursor_finds_its_place_again(draft, written, rest):
-    encoder = Encoder(backbone.load_tokenizer("openai-community/gpt2"))
+    encoder = Encoder(load_tokenizer("openai-community/gpt2"))
     draft, written = encoder.tokens([draft, written])
     cursor, hinted = Cursor(draft, encoder.vocabulary), []
     for token in written:

@@ -1,0 +1,51 @@
+"""What the `models train` commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from mixexpl.terminal import printable, reporting, say
+from models.errors import ModelError
+
+
+def files(help: str) -> Any:
+    return typer.Option(metavar="PATH", help=f"{help} May be repeated.")
+
+
+def tuning(help: str) -> Any:
+    return typer.Option(help=help, rich_help_panel="Changing the preset", show_default=False)
+
+
+Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the model goes.")]
+Preset = Annotated[str, typer.Option(help="default, or paper for the paper's settings.")]
+MaxMinutes = Annotated[
+    float | None, typer.Option(help="A time budget, to which the schedule is fitted.")
+]
+MaxSteps = Annotated[
+    int | None, typer.Option(help="A budget of steps, to which the schedule is fitted.")
+]
+Seed = Annotated[int, typer.Option(help="Seeds the new weights and the order of rows.")]
+Encoding = Annotated[str, typer.Option(help="The encoding of text files.")]
+Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook.")]
+Epochs = Annotated[int | None, tuning("The most passes over the rows.")]
+BatchSize = Annotated[int | None, tuning("Rows a step.")]
+LearningRate = Annotated[float | None, tuning("For the pretrained weights.")]
+Patience = Annotated[int | None, tuning("Validations without a gain before stopping.")]
+
+
+def run_training(kind: str, data: Any, out: Path, **options: Any) -> None:
+    from models import train
+    from models.memory import keep_freed_memory
+
+    keep_freed_memory()
+    with reporting(ModelError):
+        try:
+            outcome = train(kind, data, out, progress=True, **options)
+        except KeyboardInterrupt:
+            say("Stopped. The same command resumes from the last checkpoint.")
+            raise
+        print(
+            f"{outcome.step:,} steps; {outcome.ended}. The model of step {outcome.best_step:,} "
+            f"(validation loss {outcome.best_loss:.4g}) is in {printable(str(out))}."
+        )

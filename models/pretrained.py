@@ -1,0 +1,61 @@
+"""Loading Hugging Face models by name or from a folder, with no remote code and no pickles."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from typing import Any
+
+import torch
+from transformers import AutoConfig, AutoTokenizer
+from transformers.initialization import no_init_weights
+from transformers.utils import logging
+
+from models.errors import ModelError
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Keep transformers quiet, and name the model if it fails to load."""
+    verbosity = logging.get_verbosity()
+    logging.disable_progress_bar()
+    logging.set_verbosity_error()
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        raise ModelError(
+            f"Couldn't load {name}: {str(error).strip().splitlines()[0]}\n"
+            "Check the name and the network, or name a folder that holds the model."
+        ) from error
+    finally:
+        logging.set_verbosity(verbosity)
+
+
+def load_tokenizer(name: str) -> Any:
+    with loading(name):
+        return AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+
+
+def load_config(name: str, *, dropout: bool = True) -> Any:
+    with loading(name):
+        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+    if getattr(config, "activation_function", None) == "gelu_new":
+        config.activation_function = "gelu_pytorch_tanh"  # The same function, in one kernel.
+    for key, value in config.to_dict().items():
+        is_rate = key.endswith(("pdrop", "dropout", "dropout_prob")) and isinstance(value, float)
+        if is_rate and not dropout:
+            setattr(config, key, 0.0)
+    return config
+
+
+def load_model(auto_class: Any, config: Any, weights: str | None, **options: Any) -> Any:
+    """A model with the named pretrained weights, or with none yet. In fp32 unless told."""
+    options = {"dtype": torch.float32, "trust_remote_code": False} | options
+    if weights:
+        with loading(weights):
+            return auto_class.from_pretrained(
+                weights, config=deepcopy(config), use_safetensors=True, **options
+            )
+    with no_init_weights():
+        model = auto_class.from_config(deepcopy(config), **options)
+    model.tie_weights()
+    return model
