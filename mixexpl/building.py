@@ -13,6 +13,7 @@ from corpora.user_source import Columns, read_user_source
 from mixexpl import __version__, folder
 from mixexpl.arguments import several
 from mixexpl.errors import SettingsError
+from mixexpl.hardware import choose_device
 from mixexpl.manifest import DEFAULT_FOLDER, Manifest
 from mixexpl.recipe import Recipe, load_recipe
 from mixexpl.selection import Limits, select
@@ -21,7 +22,6 @@ from mixexpl.sources import published_sources, with_distinct_names
 from mixexpl.terminal import progress_bars
 from mixexpl.workers import default_workers, run_shards
 from perturb import checkpoints, english
-from perturb.device import choose_device
 
 #: The EIB authors' sizes, for each of the six corpora.
 DEFAULT_LIMITS = {"train": 1_500, "validation": 200, "test": 200}

@@ -1,10 +1,15 @@
 """The one place that chooses where models run, and in what precision."""
 
+import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from perturb.errors import PerturbError
+
 if TYPE_CHECKING:
     import torch
+
+PRECISIONS = ("float32", "bfloat16")
 
 
 @dataclass(frozen=True)
@@ -20,7 +25,15 @@ class Device:
 
 
 def choose_device() -> Device:
-    """CUDA, else MPS, else the CPU; bf16 only where it is native, as elsewhere it is slower."""
+    """CUDA, else MPS, else the CPU; bf16 only where it is native, as elsewhere it is slower.
+
+    The environment variable MIXEXPL_PRECISION overrides the precision.
+    """
+    asked = os.environ.get("MIXEXPL_PRECISION")
+    if asked and asked not in PRECISIONS:
+        raise PerturbError(
+            f"MIXEXPL_PRECISION is {asked!r}. Set it to {' or '.join(PRECISIONS)}, or unset it."
+        )
     import torch
 
     if torch.cuda.is_available():
@@ -29,4 +42,4 @@ def choose_device() -> Device:
         name, native_bf16 = "mps", False
     else:
         name, native_bf16 = "cpu", torch.cpu._is_avx512_bf16_supported()
-    return Device(name, "bfloat16" if native_bf16 else "float32")
+    return Device(name, asked or ("bfloat16" if native_bf16 else "float32"))
