@@ -2,7 +2,6 @@
 
 import hashlib
 from collections import Counter
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -13,17 +12,16 @@ from transformers import set_seed
 from corpora.errors import DataError
 from mixexpl.arguments import Names, several
 from mixexpl.terminal import say
-from models import checkpoint
 from models.eib import stored
 from models.eib.encoding import Encoder, Example, Prompt
 from models.eib.model import Eib
 from models.eib.pairs import Pair, read_splits, with_clean_pairs
 from models.eib.settings import PRESETS, EibSettings
 from models.pretrained import load_config, load_tokenizer
-from models.training import report, run
+from models.training import run
 from models.training.batches import Batches
+from models.training.job import train_model
 from models.training.settings import from_preset
-from models.training.trainer import fit
 
 #: Validation uses a fixed sample of at most this many pairs.
 VALIDATION_ROWS = 400
@@ -94,18 +92,24 @@ def train_eib(
             digest.update(ascii(pair).encode())
 
     rows = {**counts, "left_out": dict(left_out), "sha256": digest.hexdigest()}
-    plan = {**asdict(shape), **asdict(training), "pairs": rows}
     if progress:
         say(f"{counts['train']:,} train and {counts['validation']:,} validation pairs.")
         for reason, count in left_out.items():
             say(f"Left out {count:,}: {reason}.")
-    with run.claimed(out, plan):
-        if finished := run.outcome(out):
-            return finished
-        checkpoint.describe(out, stored.KIND, shape, config, encoder.tokenizer)
-        outcome = fit(model, batches[0], batches[1], training, out, show_progress=progress)
-        report.write_card(out, _ABOUT, plan, outcome)
-        return run.finish(out, outcome)
+    return train_model(
+        model,
+        batches[0],
+        batches[1],
+        training,
+        out,
+        kind=stored.KIND,
+        shape=shape,
+        config=config,
+        tokenizer=encoder.tokenizer,
+        data={"pairs": rows},
+        about=_ABOUT,
+        show_progress=progress,
+    )
 
 
 def _target(pair: Pair, shape: EibSettings) -> str:
