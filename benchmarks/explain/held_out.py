@@ -1,0 +1,6 @@
+"""Write the fingerprints of ECQA's validation and test questions, which the filter never reads."""
+
+from corpora import ecqa
+
+prints = {ecqa.fingerprint(row["question"]) for row in ecqa.read_ecqa(["validation", "test"])}
+ecqa.HELD_OUT.write_text("".join(f"{line}\n" for line in sorted(prints)))

@@ -1,0 +1,141 @@
+"""Samples to explain, from a path or a name: `questions.csv`, `ecqa:test`, `eib:mixexpl_dev`."""
+
+import ast
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from corpora import ecqa, eib_release
+from corpora.cells import cell_text, split_named
+from corpora.errors import DataError
+from corpora.esnli import read_esnli
+from corpora.pairs import TEXT_COLUMNS, _texts
+from corpora.rows import SPLITS
+from corpora.sample import LABELS, Sample
+from corpora.tables import Table, read_table
+
+#: What an inference's own `hypothesis` is called, to leave that name to the explanation.
+NLI_HYPOTHESIS = "nli_hypothesis"
+
+_QUESTION = {"question": ("question", "q_text"), "answer": ("answer", "q_ans")}
+_INFERENCE = {
+    "premise": ("premise", "Sentence1"),
+    "hypothesis": (NLI_HYPOTHESIS, "Sentence2", "hypothesis"),
+    "label": ("gold_label", "label"),
+}
+_GOLD = (*TEXT_COLUMNS["explanation"], "taskA_pos", "Explanation_1")
+_CANDIDATES = ("candidates", "exp_because_list")
+_EXPECTED = [
+    name
+    for names in (*TEXT_COLUMNS.values(), *_QUESTION.values(), *_INFERENCE.values(), _GOLD)
+    for name in (*names, *_CANDIDATES)
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Samples:
+    """Each list has an item for every row of the table. None stands for a missing column."""
+
+    table: Table
+    samples: list[Sample]
+    #: The gold text. It may be empty.
+    explanation: list[str] | None
+    #: A model's explanation, never the hypothesis of an inference.
+    hypothesis: list[str] | None
+    candidates: list[list[str]] | None
+    #: `train`, `validation` or `test` however spelled; any other value as written.
+    split: list[str] | None
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+
+def read_samples(name: str | Path, *, encoding: str = "utf-8", sheet: str | None = None) -> Samples:
+    """Read a table, ECQA's `ecqa.jsonl`, `eib:FILE`, or `ecqa` or `esnli` with any `:SPLIT`.
+
+    A sample is in the columns `task_input` and `task_output`; or `question` and `answer`; or
+    `premise`, `hypothesis` and `label`; or in those of ECQA, e-SNLI or the EIB authors.
+    """
+    table = _table(name, encoding, sheet)
+    hypothesis = _texts(table, TEXT_COLUMNS["hypothesis"])
+    if table.find(*TEXT_COLUMNS["task_input"]):
+        table.require(*TEXT_COLUMNS["task_output"])
+        sides = (_texts(table, TEXT_COLUMNS[side]) or [] for side in ("task_input", "task_output"))
+        samples = list(map(Sample.of_task, *sides))
+    elif table.find(*_INFERENCE["premise"]):
+        samples = _inferences(table)
+        if not table.find(NLI_HYPOTHESIS, "Sentence2"):
+            hypothesis = None
+    else:
+        table.require("question", "task_input", "premise", "q_text")
+        columns = (table.text(table.require(*names)) for names in _QUESTION.values())
+        samples = list(map(Sample.of_question, *columns))
+    splits = _texts(table, ("split",))
+    return Samples(
+        table=table,
+        samples=samples,
+        explanation=_texts(table, _GOLD),
+        hypothesis=hypothesis,
+        candidates=_candidates(table),
+        split=splits and [split_named(cell) or cell for cell in splits],
+    )
+
+
+def _table(name: str | Path, encoding: str, sheet: str | None) -> Table:
+    corpus, has_split, spelled = str(name).partition(":")
+    if corpus in ("ecqa", "esnli"):
+        if has_split and not split_named(spelled):
+            raise DataError(f"There is no {name}; the splits are {', '.join(SPLITS)}.")
+        splits = [split for split in SPLITS if not has_split or split == split_named(spelled)]
+        return _of_rows(ecqa.read_ecqa(splits) if corpus == "ecqa" else read_esnli(splits), name)
+    path = eib_release.locate(name)
+    table = read_table(path, expect=_EXPECTED, encoding=encoding, sheet=sheet)
+    if path.name == ecqa.EXPLANATIONS and table.find("positives"):
+        return _of_rows(ecqa.read_ecqa(SPLITS, path.parent), name)
+    return table
+
+
+def _of_rows(rows: list[dict[str, str]], name: str | Path) -> Table:
+    if not rows:
+        raise DataError(f"{name} has no rows.")
+    columns: dict[str, Any] = {column: [row[column] for row in rows] for column in rows[0]}
+    return Table(name=str(name), columns=columns, positions=range(1, len(rows) + 1))
+
+
+def _inferences(table: Table) -> list[Sample]:
+    premises, claims, labels = (table.text(table.require(*names)) for names in _INFERENCE.values())
+    labels = [label.strip().casefold() for label in labels]
+    for row, label in enumerate(labels):
+        if label and label not in LABELS:
+            raise DataError(
+                f"{table.where(row)}: the label {label!r} is none of {', '.join(LABELS)}. Write "
+                "labels as those words, as corpora number them in different ways."
+            )
+    return list(map(Sample.of_inference, premises, claims, labels))
+
+
+def _candidates(table: Table) -> list[list[str]] | None:
+    if (column := table.find(*_CANDIDATES)) is None:
+        return None
+    rows = []
+    for row, cell in enumerate(table.values(column)):
+        if (text := cell_text(cell)) is not None:
+            cell = _printed_list(text.strip() or "[]")
+        if not isinstance(cell, list) or not all(isinstance(item, str) for item in cell):
+            raise DataError(
+                f"{table.where(row)}: {column!r} must hold a list of texts, "
+                'such as ["It is light.", "It is cold."].'
+            )
+        rows.append(cell)
+    return rows
+
+
+def _printed_list(text: str) -> object:
+    """A list as JSON or Python prints it."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return ast.literal_eval(text)
+    return None
