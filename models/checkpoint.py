@@ -2,6 +2,8 @@
 
 import json
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,12 +20,29 @@ _BACKBONE = "backbone"
 Settings = TypeVar("Settings")
 
 
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Name the cause of a failed write, for which each library has an error of its own."""
+    try:
+        yield
+    except Exception as error:
+        # Torch fails again as it closes its archive, and tokenizers raises a bare Exception.
+        cause = error.__context__ if isinstance(error.__context__, OSError) else error
+        if not isinstance(cause, OSError) and "os error" not in str(cause):
+            raise
+        raise ModelError(
+            f"Couldn't write {path}: {getattr(cause, 'strerror', None) or cause}. "
+            "What was saved before is intact; mend that, and run the same command again."
+        ) from error
+
+
 def describe(folder: Path, kind: str, settings: Any, config: Any, tokenizer: Any) -> None:
     """Write all but the weights: a dataclass of settings, and the backbone's two parts."""
-    config.save_pretrained(folder / _BACKBONE)
-    tokenizer.save_pretrained(folder / _BACKBONE)
+    with writing(folder / _BACKBONE):
+        config.save_pretrained(folder / _BACKBONE)
+        tokenizer.save_pretrained(folder / _BACKBONE)
     record = {"format_version": FORMAT_VERSION, "kind": kind, "settings": asdict(settings)}
-    with atomic(folder / CONFIG) as temporary:
+    with writing(folder / CONFIG), atomic(folder / CONFIG) as temporary:
         temporary.write_text(json.dumps(record, indent=2) + "\n")
 
 
@@ -61,7 +80,7 @@ def read_config(folder: Path, kind: str) -> dict[str, Any]:
 def write_weights(folder: Path, model: Any, *, scratch: Path) -> None:
     from safetensors.torch import save_model
 
-    with atomic(folder / WEIGHTS, scratch=scratch) as temporary:
+    with writing(folder / WEIGHTS), atomic(folder / WEIGHTS, scratch=scratch) as temporary:
         save_model(model, str(temporary))
         shutil.copymode(folder / CONFIG, temporary)  # Safetensors makes its files private.
 

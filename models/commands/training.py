@@ -37,15 +37,22 @@ Patience = Annotated[int | None, tuning("Validations without a gain before stopp
 def run_training(kind: str, data: Any, out: Path, **options: Any) -> None:
     from models import train
     from models.memory import keep_freed_memory
+    from models.training.processes import is_first, number
 
     keep_freed_memory()
     with reporting(ModelError):
         try:
-            outcome = train(kind, data, out, progress=True, **options)
+            outcome = train(kind, data, out, progress=is_first(), **options)
         except KeyboardInterrupt:
-            say("Stopped. The same command resumes from the last checkpoint.")
+            if is_first():
+                say("Stopped. The same command resumes from the last checkpoint.")
             raise
-        print(
-            f"{outcome.step:,} steps; {outcome.ended}. The model of step {outcome.best_step:,} "
-            f"(validation loss {outcome.best_loss:.4g}) is in {printable(str(out))}."
-        )
+        except Exception:
+            if not is_first():
+                say(f"In process {number()}:")
+            raise
+        if is_first():
+            print(
+                f"{outcome.step:,} steps; {outcome.ended}. The model of step {outcome.best_step:,} "
+                f"(validation loss {outcome.best_loss:.4g}) is in {printable(str(out))}."
+            )

@@ -52,14 +52,16 @@ def read_splits(
     data: Sequence[str | Path],
     validation: Sequence[str | Path],
     exclude: Sequence[str | Path],
+    *,
+    hypothesis_field: str = "hypothesis",
     **reading: Any,
 ) -> tuple[list[Pair], list[Pair], Counter[str]]:
     """Train and validation pairs, and the rows left out by reason. Test rows are never read."""
     left_out: Counter[str] = Counter()
-    rows = [row for name in data for row in _read(name, **reading)]
+    rows = [row for name in data for row in _read(name, hypothesis_field, **reading)]
     if validation:
         rows = [("train", pair) for split, pair in rows if split in ("train", None)]
-        named = [row for name in validation for row in _read(name, **reading)]
+        named = [row for name in validation for row in _read(name, hypothesis_field, **reading)]
         rows += [("validation", pair) for split, pair in named if split in ("validation", None)]
     has_validation = any(split == "validation" for split, _ in rows)
     excluded = {key for name in exclude for key in _excluded_keys(name, **reading)}
@@ -86,7 +88,9 @@ def with_clean_pairs(pairs: list[Pair], share: float, rng: Random) -> list[Pair]
     return pairs + [pair.cleaned() for pair in rng.sample(pairs, round(share * len(pairs)))]
 
 
-def _read(name: str | Path, **reading: Any) -> Iterator[tuple[str | None, Pair]]:
+def _read(
+    name: str | Path, hypothesis_field: str, **reading: Any
+) -> Iterator[tuple[str | None, Pair]]:
     path = locate(name)
     if path.is_dir():
         for shard in read_manifest(path).shards:
@@ -99,7 +103,7 @@ def _read(name: str | Path, **reading: Any) -> Iterator[tuple[str | None, Pair]]
         table.split or blank,
         table.task_input or table.sample or blank,
         table.task_output or blank,
-        table.require("hypothesis"),
+        table.require(hypothesis_field),
         table.require("explanation"),
         strict=True,
     )

@@ -1,10 +1,13 @@
 """What a run leaves for people to read: the metrics log, the loss plot and the model card."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from mixexpl.files import atomic
+from models.checkpoint import writing
 from models.training.run import WORK, Progress
 
 CARD = "README.md"
@@ -13,13 +16,22 @@ PLOT = "losses.png"
 _NOT_LOSSES = ("split", "step", "epoch", "seconds", "learning_rate")
 
 
+@contextmanager
+def _replacing(folder: Path, name: str) -> Iterator[Path]:
+    with writing(folder / name), atomic(folder / name, scratch=folder / WORK) as temporary:
+        yield temporary
+
+
 def write_log(folder: Path, progress: Progress) -> None:
-    with atomic(folder / METRICS, scratch=folder / WORK) as temporary:
+    with _replacing(folder, METRICS) as temporary:
         temporary.write_text("".join(json.dumps(line) + "\n" for line in progress.log))
 
 
 def write_plot(folder: Path, progress: Progress) -> None:
-    from matplotlib.figure import Figure
+    try:
+        from matplotlib.figure import Figure
+    except ImportError:  # As on a GPU image that has only what training needs.
+        return
 
     names = [*{name: 0 for line in progress.log for name in line if name not in _NOT_LOSSES}]
     figure = Figure(figsize=(3.2 * len(names), 3), layout="constrained")
@@ -29,7 +41,7 @@ def write_plot(folder: Path, progress: Progress) -> None:
             axes.plot([x["step"] for x in lines], [x[name] for x in lines], style, label=split)
         axes.set(title=name, xlabel="step")
     figure.axes[0].legend()
-    with atomic(folder / PLOT, scratch=folder / WORK) as temporary:
+    with _replacing(folder, PLOT) as temporary:
         figure.savefig(temporary, format="png", dpi=110)
 
 
@@ -40,7 +52,8 @@ def write_card(folder: Path, about: str, plan: dict[str, Any], progress: Progres
         if line["split"] == "validation" and line["step"] == progress.best_step
     )
     losses = "\n".join(f"| {n} | {v:.4g} |" for n, v in best.items() if n not in _NOT_LOSSES)
-    with atomic(folder / CARD, scratch=folder / WORK) as temporary:
+    plot = f"![Losses]({PLOT})\n\n" if (folder / PLOT).is_file() else ""
+    with _replacing(folder, CARD) as temporary:
         temporary.write_text(
             f"""---
 library_name: mixexpl
@@ -57,9 +70,7 @@ weights of step {progress.best_step:,}, which had the lowest validation loss.
 |---|---|
 {losses}
 
-![Losses]({PLOT})
-
-```json
+{plot}```json
 {json.dumps(plan, indent=2)}
 ```
 """,

@@ -1,6 +1,7 @@
 """A run's folder: its lock, its resumable checkpoints, and the record of how far it has come."""
 
 import json
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from mixexpl.files import atomic
-from models.checkpoint import WEIGHTS
+from models.checkpoint import WEIGHTS, writing
 from models.errors import ModelError
 
 #: What the run was started with. It marks the folder as a run's.
@@ -42,6 +43,9 @@ def usable_folder(out: str | Path) -> Path:
     is_empty = not folder.is_file() and all(path.name == WORK for path in folder.glob("*"))
     if not is_empty and not (folder / PLAN).is_file():
         raise ModelError(f"{folder} holds other files. Name a new or empty folder with --out.")
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+        raise ModelError(f"{nearest} is read-only, or no folder. Name another place with --out.")
     return folder
 
 
@@ -65,19 +69,23 @@ def claimed(folder: Path, plan: dict[str, Any]) -> Iterator[None]:
 def _adopt(folder: Path, plan: dict[str, Any]) -> None:
     """Record the plan. One that failed before it trained anything may be replaced."""
     if (folder / WEIGHTS).is_file() or last_checkpoint(folder)[0]:
-        found = json.loads((folder / PLAN).read_bytes())
-        if differing := [name for name in plan | found if plan.get(name) != found.get(name)]:
+        if differing := differences(plan, _read(folder / PLAN)):
             raise ModelError(
-                f"{folder} holds another run (it differs in: {', '.join(differing)}). "
+                f"{folder} holds another run (it differs in: {differing}). "
                 "Name another folder with --out."
             )
-    _write(folder / PLAN, plan, scratch=folder / WORK)
+    else:
+        _write(folder / PLAN, plan, scratch=folder / WORK)
+
+
+def differences(plan: dict[str, Any], other: dict[str, Any]) -> str:
+    return ", ".join(name for name in plan | other if plan.get(name) != other.get(name))
 
 
 def outcome(folder: Path) -> Progress | None:
     """How the run ended, without its log, if it has."""
     path = folder / OUTCOME
-    return Progress(**json.loads(path.read_bytes())) if path.is_file() else None
+    return Progress(**_read(path)) if path.is_file() else None
 
 
 def finish(folder: Path, progress: Progress) -> Progress:
@@ -89,18 +97,37 @@ def finish(folder: Path, progress: Progress) -> Progress:
 def last_checkpoint(folder: Path) -> tuple[Path | None, Progress]:
     """The newest whole checkpoint, and the progress up to it."""
     marks = (folder / WORK).glob(f"checkpoint-*/{_PROGRESS}")
-    whole = [(mark.parent, Progress(**json.loads(mark.read_bytes()))) for mark in marks]
+    whole = [(mark.parent, Progress(**_read(mark))) for mark in marks]
     return max(whole, key=lambda pair: pair[1].step, default=(None, Progress()))
 
 
+def checkpoint_folder(folder: Path, progress: Progress) -> Path:
+    return folder / WORK / f"checkpoint-{progress.step}"
+
+
+def damaged(path: Path, error: Exception) -> ModelError:
+    cause = str(error).partition("\n")[0] or "it is empty"
+    return ModelError(
+        f"{path} is damaged ({cause}), so the run can't go on. The best model so far is "
+        "untouched. Restore the file from a copy, or train in a new folder."
+    )
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise damaged(path, error) from error
+
+
 def _write(path: Path, record: dict[str, Any], *, scratch: Path) -> None:
-    with atomic(path, scratch=scratch) as temporary:
+    with writing(path), atomic(path, scratch=scratch) as temporary:
         temporary.write_text(json.dumps(record, indent=2) + "\n")
 
 
 def seal_checkpoint(folder: Path, progress: Progress) -> None:
     """Mark the checkpoint of this step as whole, and only then remove the others."""
-    newest = folder / WORK / f"checkpoint-{progress.step}"
+    newest = checkpoint_folder(folder, progress)
     _write(newest / _PROGRESS, asdict(progress), scratch=newest)
     for checkpoint in set((folder / WORK).glob("checkpoint-*")) - {newest}:
         shutil.rmtree(checkpoint)

@@ -43,6 +43,10 @@ class TrainingSettings:
         """The largest divisor of the batch size that fits in a micro-batch."""
         return max(n for n in range(1, self.micro_batch_size + 1) if self.batch_size % n == 0)
 
+    @property
+    def batches_a_step(self) -> int:
+        return self.batch_size // self.rows_at_once
+
     def rate_factor(self, progress: float) -> float:
         """The share of the full learning rate at a point of the run, from 0 to 1."""
         if not self.scheduled:
