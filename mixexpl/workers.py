@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from mixexpl.errors import CorpusError
 from mixexpl.shards import ShardTask, build_shard
+from perturb import english
 
 _BYTES_A_WORKER = 2 * 2**30
 #: With fewer rows a worker, loading the models takes longer than the work.
@@ -59,6 +60,7 @@ def _prepare_worker(parent: int) -> None:
     """Leave Ctrl-C to the parent, and end when it does, even if it is killed outright."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     tqdm.set_lock(threading.RLock())  # Its default is a semaphore, which a killed worker leaks.
+    english.keep_torch_out()
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from random import Random
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from perturb import english
+from perturb.donors import Donors
 from perturb.draft import Draft, Sentence
 from perturb.edits import Edit, Skip
-from perturb.language import is_english
+from perturb.language import is_english, lemmas
 from perturb.operation import Operation, Proposal
 
 if TYPE_CHECKING:
@@ -19,6 +22,8 @@ MAX_SENTENCE_CHARACTERS = 2_000
 _OPPOSING = ("antonym", "negate")
 _CLAUSE_HEADS = {"ROOT", "ccomp", "advcl", "relcl", "csubj", "parataxis"}
 _LETTERS = re.compile(r"[^\W\d_]+")
+#: The parses of each group of texts, which its operations and variants share.
+_PARSES: "WeakKeyDictionary[Donors, dict[str, Doc]]" = WeakKeyDictionary()
 
 
 class SentenceRewrite(Operation):
@@ -30,6 +35,10 @@ class SentenceRewrite(Operation):
     def rewrite(self, doc: "Doc", closed: set["Token"], rng: Random) -> list[Edit]:
         """Edits with offsets into the sentence, clear of the clauses whose heads are `closed`."""
         raise NotImplementedError
+
+    def may_rewrite(self, sentence: str) -> bool:
+        """False if the words alone show that a parse would be wasted."""
+        return True
 
     def propose_batch(self, drafts: Sequence[Draft], rngs: Sequence[Random]) -> list[Proposal]:
         proposals: list[Proposal] = []
@@ -44,13 +53,12 @@ class SentenceRewrite(Operation):
                 for sentence in rng.sample(draft.sentences, len(draft.sentences))
                 if len(sentence.text) <= MAX_SENTENCE_CHARACTERS
                 and len(_LETTERS.findall(sentence.text)) > 1
+                and self.may_rewrite(sentence.text)
                 and is_english(sentence.text)
             )
         while turn := [(row, s) for row, rest in untried.items() if (s := next(rest, None))]:
-            # Extra white space is a token to spaCy, and misleads the parser.
-            docs = english.parse(" ".join(sentence.text.split()) for _, sentence in turn)
+            docs = _parses([sentence for _, sentence in turn], drafts[0].donors)
             for (row, sentence), doc in zip(turn, docs, strict=True):
-                _find_missed_verb(doc)
                 draft, offsets = drafts[row], _offsets(sentence)
                 edits = [
                     Edit.replace(start=offsets[edit.start], end=offsets[edit.end], text=edit.after)
@@ -64,10 +72,19 @@ class SentenceRewrite(Operation):
         return proposals
 
 
+def _parses(sentences: Sequence[Sentence], group: Donors) -> list["Doc"]:
+    known = _PARSES.setdefault(group, {})
+    # Extra white space is a token to spaCy, and misleads the parser.
+    texts = [" ".join(sentence.text.split()) for sentence in sentences]
+    new = [text for text in dict.fromkeys(texts) if text not in known]
+    for text, doc in zip(new, english.parse(new), strict=True):
+        _find_missed_verb(doc)
+        known[text] = doc
+    return [known[text] for text in texts]
+
+
 def _find_missed_verb(doc: "Doc") -> None:
     """Mend the parse of a short sentence that was read as a noun phrase, such as "Ice floats."."""
-    from lemminflect import getAllLemmas
-
     for token in doc:
         misread = token.dep_ == "compound" or (token.tag_ == "VBZ" and token.lower_[-1] != "s")
         if token.tag_ in ("MD", "VBZ", "VBP", "VBD") and not misread:
@@ -75,8 +92,8 @@ def _find_missed_verb(doc: "Doc") -> None:
     for noun, word, following in zip(doc, doc[1:], doc[2:], strict=False):
         if noun.pos_ not in ("DET", "ADJ", "NOUN", "PROPN"):
             return
-        nouns = getAllLemmas(noun.lower_, "NOUN").get("NOUN", ())
-        verbs = getAllLemmas(word.lower_, "VERB").get("VERB", ())
+        nouns = lemmas(noun.lower_).get("NOUN", ())
+        verbs = lemmas(word.lower_).get("VERB", ())
         continues = following.is_alpha or following.text == "."
         if (
             nouns
@@ -99,18 +116,20 @@ def _find_missed_verb(doc: "Doc") -> None:
                 return
 
 
-def _offsets(sentence: Sentence) -> list[int]:
+def _offsets(sentence: Sentence) -> Sequence[int]:
     """Where in the text each offset of the single-spaced sentence lies."""
+    if len(" ".join(sentence.text.split())) == len(sentence.text):
+        return range(sentence.start, sentence.end + 1)
     characters = re.finditer(r"\S|\s+", sentence.text)
     return [*(sentence.start + character.start() for character in characters), sentence.end]
 
 
-def _opposed_clauses(draft: Draft, offsets: list[int], doc: "Doc") -> set["Token"]:
+def _opposed_clauses(draft: Draft, offsets: Sequence[int], doc: "Doc") -> set["Token"]:
     """The clauses that already say the opposite, where a second flip would cancel the first."""
     return {
         clause_head(token)
         for span in draft.spans
-        if span.operation in _OPPOSING
+        if span.operation in _OPPOSING and span.start <= offsets[-1] and offsets[0] <= span.end
         for token in doc
         if span.start <= offsets[end_of(token)] and offsets[token.idx] <= span.end
     }
@@ -152,6 +171,7 @@ def swap(first: "Token", text: str, last: "Token | None" = None) -> Edit:
     return Edit.replace(start=first.idx, end=end_of(first if last is None else last), text=text)
 
 
+@lru_cache(maxsize=65536)
 def inflect(lemma: str, tag: str) -> str | None:
     """The dictionary's form of a word for a Penn Treebank tag, if it has one."""
     from lemminflect import getInflection

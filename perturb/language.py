@@ -1,6 +1,7 @@
 """Telling English from other languages, which rules of English grammar must leave alone."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 
 _WORD = re.compile(r"[^\W\d_]{2,}")
@@ -8,16 +9,19 @@ _WORD = re.compile(r"[^\W\d_]{2,}")
 # How much likelier, in nats, another language must be. Names alone are weak evidence.
 _MARGIN = 4.0
 _MARGIN_FOR_NAMES = 14.0
+# A text is English if no more of its letters than this are in unknown words.
+_UNKNOWN_SHARE = 0.2
 
 
 @lru_cache(maxsize=4096)
 def is_english(text: str) -> bool:
-    """True if each word is English, or else if no other language is clearly likelier."""
+    """True if nearly every word is English, or else if no other language is clearly likelier."""
+    words = _WORD.findall(text)
+    unknown = [word for word in words if not is_english_word(word.lower())]
+    if sum(map(len, unknown)) <= _UNKNOWN_SHARE * sum(map(len, words)):
+        return True
     import py3langid
 
-    unknown = [word for word in _WORD.findall(text) if not is_english_word(word.lower())]
-    if not unknown:
-        return True
     # The model has seen little text in capitals, and needs no more than a few sentences.
     opening = text[:600]
     scores = dict(py3langid.rank(opening.lower() if opening.isupper() else opening))
@@ -27,10 +31,17 @@ def is_english(text: str) -> bool:
 
 @lru_cache(maxsize=65536)
 def is_english_word(word: str) -> bool:
-    from lemminflect import getAllLemmas
     from spacy.lang.en.stop_words import STOP_WORDS
 
-    return word in STOP_WORDS or bool(getAllLemmas(word)) or f"{word}t" in _CONTRACTIONS
+    return word in STOP_WORDS or bool(lemmas(word)) or f"{word}t" in _CONTRACTIONS
+
+
+@lru_cache(maxsize=65536)
+def lemmas(word: str) -> Mapping[str, tuple[str, ...]]:
+    """The dictionary's lemmas of a lower-cased word, by part of speech."""
+    from lemminflect import getAllLemmas
+
+    return getAllLemmas(word)
 
 
 _CONTRACTIONS = frozenset(

@@ -1,10 +1,13 @@
 """Swapping words for their opposites."""
 
+import re
+from functools import cache, lru_cache
 from random import Random
 from typing import TYPE_CHECKING
 
 from perturb import antonyms
 from perturb.edits import Edit
+from perturb.english import lemma_of
 from perturb.grammar import (
     SentenceRewrite,
     article_for,
@@ -15,12 +18,14 @@ from perturb.grammar import (
     neighbour,
     swap,
 )
+from perturb.language import lemmas
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
 
 SHARE_OF_KEYWORDS = 0.15
 
+_LETTERS = re.compile("[a-z]+")
 _KEYWORDS = {"ADJ", "ADV", "VERB", "NOUN"}
 _QUANTIFIERS = frozenset("more less fewer many few most least".split())
 _BASE_TAGS = {"JJ", "RB", "NN", "VB", "VBP"}
@@ -48,15 +53,19 @@ class Antonym(SentenceRewrite):
     family = "replacement"
     nothing_found = "no-antonym"
 
+    def may_rewrite(self, sentence: str) -> bool:
+        return any(map(_may_have_opposite, _LETTERS.findall(sentence.lower())))
+
     def rewrite(self, doc: "Doc", closed: set["Token"], rng: Random) -> list[Edit]:
         keywords = [token for token in doc if token.pos_ in _KEYWORDS]
         present = {token.lower_ for token in doc}
         swaps = [
             (token, opposite)
             for token in keywords
-            if clause_head(token) not in closed
-            and _stands_alone(token)
+            if _may_have_opposite(token.lower_)
             and (opposite := _opposite(token))
+            and clause_head(token) not in closed
+            and _stands_alone(token)
             and opposite not in present  # "hot and cold" would become "cold and cold".
         ]
         count = max(1, int(SHARE_OF_KEYWORDS * len(keywords)))
@@ -71,15 +80,26 @@ class Antonym(SentenceRewrite):
         return list(chosen.values())
 
 
+@lru_cache(maxsize=65536)
+def _may_have_opposite(word: str) -> bool:
+    forms = {word}.union(*lemmas(word).values())
+    return word in _QUANTIFIERS or not forms.isdisjoint(_words_with_antonyms())
+
+
+@cache
+def _words_with_antonyms() -> frozenset[str]:
+    return frozenset(lemma for lemma, _ in antonyms.table())
+
+
 def _stands_alone(token: "Token") -> bool:
     """Not part of a name, a compound, a fixed phrase, or a measure such as "ten years old"."""
     opens = all(before.is_punct for before in token.doc[: token.i])
     text = token.doc.text
     edges = text[max(0, token.idx - 1) : token.idx] + text[end_of(token) : end_of(token) + 1]
     following = token.doc[token.i + 1 : token.i + 2]
-    pairs = [f"{neighbour(token, -1)} {form}" for form in (token.lower_, token.lemma_)]
+    pairs = [f"{neighbour(token, -1)} {form}" for form in (token.lower_, lemma_of(token))]
     pairs += [
-        f"{token.lower_} {form}" for next_ in following for form in (next_.lower_, next_.lemma_)
+        f"{token.lower_} {form}" for next_ in following for form in (next_.lower_, lemma_of(next_))
     ]
     in_name = token.is_title and any(next_.is_title for next_ in following)
     return (
@@ -96,7 +116,7 @@ def _stands_alone(token: "Token") -> bool:
 def _opposite(token: "Token") -> str | None:
     if token.lower_ in _QUANTIFIERS:
         return _opposite_quantifier(token)
-    lemma = token.lemma_.lower()
+    lemma = lemma_of(token).lower()
     if lemma == "well" and token.tag_ in ("JJR", "JJS"):
         lemma = "good"
     antonym = antonyms.table().get((lemma, token.pos_))
@@ -104,7 +124,7 @@ def _opposite(token: "Token") -> str | None:
         return None
     if lemma == "old":
         described = [token.head] if token.dep_ == "amod" else children(token.head, "nsubj")
-        antonym = "young" if any(noun.lemma_.lower() in _PEOPLE for noun in described) else "new"
+        antonym = "young" if any(lemma_of(noun).lower() in _PEOPLE for noun in described) else "new"
     if token.tag_ in _BASE_TAGS:
         return antonym if token.lower_ == lemma else None
     if token.lower_ == lemma and token.pos_ != "VERB":

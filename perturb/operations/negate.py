@@ -6,6 +6,7 @@ from random import Random
 from typing import TYPE_CHECKING
 
 from perturb.edits import Edit
+from perturb.english import lemma_of
 from perturb.grammar import (
     SentenceRewrite,
     article_for,
@@ -17,6 +18,7 @@ from perturb.grammar import (
     subject_of,
     swap,
 )
+from perturb.language import lemmas
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
@@ -62,17 +64,17 @@ class Negate(SentenceRewrite):
         for verb in _verbs(doc):
             if clause_head(verb) in closed:
                 continue
-            clause = [token for token in doc if _belongs(token, verb)]
             negatives = [
                 token
-                for token in clause
+                for token in doc
                 if token.lower_ in _NEGATIVE
+                and _belongs(token, verb)
                 # In "They told us not to go", the "not" is the infinitive's.
                 and not (neighbour(token, 1) == "to" and token.i > verb.i + 1)
             ]
             if len(negatives) > 1:
                 continue
-            edits = _affirm(verb, negatives[0], clause) if negatives else _deny(verb)
+            edits = _affirm(verb, negatives[0]) if negatives else _deny(verb)
             if edits:
                 return edits
         return []
@@ -125,6 +127,10 @@ def _deny(verb: "Token") -> list[Edit]:
     first = auxiliaries[0] if auxiliaries else verb
     if neighbour(first, 1) in _NEGATIVE or neighbour(verb, -1) in _NEGATIVE:
         return []
+    if first.tag_ == "MD" and neighbour(first, 1) == "only":
+        # "It can only be red" is not denied by "cannot only", which wants a "but also".
+        denied = "cannot" if first.lower_ == "can" else f"{first.lower_} not"
+        return [swap(first, denied, first.nbor())]
     if first.lower_ == "can":
         return [swap(first, "cannot")]
     if auxiliaries or first.tag_ == "MD" or first.lower_ in _BE:
@@ -149,10 +155,10 @@ def _deny(verb: "Token") -> list[Edit]:
 
 def _read_form(verb: "Token") -> tuple[str, str] | None:
     """A simple verb's lemma and tense, if the dictionary agrees with the tagger."""
-    from lemminflect import getAllInflections, getAllLemmas
+    from lemminflect import getAllInflections
 
-    known = getAllLemmas(verb.lower_, "VERB").get("VERB", ())
-    for lemma in sorted(known, key=lambda lemma: lemma != verb.lemma_.lower()):
+    known = lemmas(verb.lower_).get("VERB", ())
+    for lemma in sorted(known, key=lambda lemma: lemma != lemma_of(verb).lower()):
         forms = getAllInflections(lemma, "VERB").get(verb.tag_, ())
         if verb.lower_ in forms and verb.tag_ in _DO and lemma != "be":
             subject = subject_of(verb)
@@ -163,7 +169,8 @@ def _read_form(verb: "Token") -> tuple[str, str] | None:
     return None
 
 
-def _affirm(verb: "Token", negative: "Token", clause: list["Token"]) -> list[Edit]:
+def _affirm(verb: "Token", negative: "Token") -> list[Edit]:
+    clause = [token for token in verb.doc if _belongs(token, verb)]
     words = " ".join(token.lower_ for token in clause)
     if negative.lower_ in _HALF_NEGATIVE or _ONLY_NEGATIVE.search(words):
         return []

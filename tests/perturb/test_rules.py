@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from perturb import Item, Perturber, sentences
+from corpora.reading import DEMO_DIR, read_corpus
+from perturb import Item, Perturber, english, sentences
 
 # Model-written. `accept` lists the right outputs for any seed; null means "doesn't apply".
 CASES = [
@@ -27,6 +28,8 @@ def test_known_cases(case):
     [
         ("The buyer must sign.", "The buyer must not sign."),
         ("Birds can fly.", "Birds cannot fly."),
+        ("A key can only open one door.", "A key cannot open one door."),
+        ("It will only rain at night.", "It will not rain at night."),
         ("Fish cannot walk.", "Fish can walk."),
         ("The tenant shan't pay.", "The tenant shall pay."),
         ("The pump isn’t broken.", "The pump is broken."),
@@ -172,3 +175,12 @@ def test_faults_of_real_model_output():
     assert all(text.startswith(item.text + " ") for text in outputs("ramble", item))
     assert outputs("echo", "No sample here.") == {None}
     assert outputs("cut-off", "One sentence only.") == {None}
+
+
+def test_our_short_cut_gives_spacys_own_parts_of_speech_and_lemmas():
+    golds = [row.explanation for row in read_corpus("pubhealth", DEMO_DIR).records]
+    for doc in english.parse([*golds, "There is no one who's got the mice's best cheese."]):
+        ours = [(token.pos_, english.lemma_of(token)) for token in doc]
+        for name in ("attribute_ruler", "lemmatizer"):
+            english.pipeline().get_pipe(name)(doc)
+        assert ours == [(token.pos_, token.lemma_) for token in doc]
