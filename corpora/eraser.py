@@ -46,6 +46,14 @@ class _StoredDocument(Record):
     document: str
 
 
+def is_eraser(data: str | Path) -> bool:
+    """Whether `data` names a set, a folder or an archive, and so no table."""
+    if str(data) == "demo":
+        return holds_documents(Path(data))
+    is_archive = str(data).lower().endswith((".tar.gz", ".tgz", ".tar"))
+    return data in NAMES or is_archive or Path(data).is_dir()
+
+
 def locate(data: str | Path) -> Path:
     """A path as it is; a set's name from `MIXEXPL_DATA_DIR`, or else downloaded."""
     path = Path(data)

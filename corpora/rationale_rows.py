@@ -6,6 +6,11 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from corpora.errors import DataError
+
+#: For one document: over three times the longest that we know of in ERASER.
+MAX_CHARACTERS = 2_000_000
+
 
 class Span(NamedTuple):
     """Tokens `start` up to but not including `end`, counted from a document's first."""
@@ -38,3 +43,11 @@ class RationaleRow:
     documents: tuple[Document, ...]
     #: For the id of each document, its distinct spans in order. They may overlap or be empty.
     gold: Mapping[str, tuple[Span, ...]]
+
+
+def refuse_too_long(characters: int, where: str) -> None:
+    if characters > MAX_CHARACTERS:
+        raise DataError(
+            f"{where} has {characters:,} characters, over the limit of {MAX_CHARACTERS:,}. "
+            "Split it into parts."
+        )

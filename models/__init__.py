@@ -9,16 +9,30 @@ from mixexpl.lazy import lazy_names
 
 if TYPE_CHECKING:
     from models.eib.refiner import Refiner
-    from models.eib.tables import refine_table
     from models.metrics.explanations import score_explanations
     from models.metrics.rationales import score_rationales
+    from models.refining import load_refiner, refine_table
+    from models.sparse_ib.extractor import Extractor
+    from models.sparse_ib.files import extract_file
     from models.training.run import Progress
 
-__all__ = ["Refiner", "refine_table", "score_explanations", "score_rationales", "train"]
+__all__ = [
+    "Extractor",
+    "Refiner",
+    "extract_file",
+    "load_refiner",
+    "refine_table",
+    "score_explanations",
+    "score_rationales",
+    "train",
+]
 __getattr__ = lazy_names(
     __name__,
+    Extractor="sparse_ib.extractor",
+    extract_file="sparse_ib.files",
     Refiner="eib.refiner",
-    refine_table="eib.tables",
+    load_refiner="refining",
+    refine_table="refining",
     score_explanations="metrics.explanations",
     score_rationales="metrics.rationales",
 )
@@ -26,6 +40,8 @@ __getattr__ = lazy_names(
 #: Each kind of model's module and function for training.
 _TRAINERS = {
     "eib": ("eib.training", "train_eib"),
+    "sparse-ib": ("sparse_ib.training", "train_sparse_ib"),
+    "supervised": ("baselines.supervised_training", "train_supervised"),
 }
 
 
