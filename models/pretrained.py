@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
+from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from transformers import AutoConfig, AutoTokenizer
 from transformers.initialization import no_init_weights
 from transformers.utils import logging
@@ -16,18 +18,23 @@ from models.errors import ModelError
 @contextmanager
 def loading(name: str) -> Iterator[None]:
     """Keep transformers quiet, and name the model if it fails to load."""
-    verbosity = logging.get_verbosity()
+    if (Path(name).is_absolute() or str(name).startswith(".")) and not Path(name).is_dir():
+        raise ModelError(f"There is no folder {name} to load a model from.")
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.disable_progress_bar()
     logging.set_verbosity_error()
     try:
         yield
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, SafetensorError) as error:
+        cause = str(error).strip().partition("\n")[0]
         raise ModelError(
-            f"Couldn't load {name}: {str(error).strip().splitlines()[0]}\n"
+            f"Couldn't load {name}: {cause}\n"
             "Check the name and the network, or name a folder that holds the model."
         ) from error
     finally:
         logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()
 
 
 def load_tokenizer(name: str) -> Any:

@@ -1,5 +1,6 @@
 """What the `models train` commands share."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -40,6 +41,8 @@ def run_training(kind: str, data: Any, out: Path, **options: Any) -> None:
     from models.training.processes import is_first, number
 
     keep_freed_memory()
+    # Under torchrun each process would warn, wrongly, that it needn't look for unused weights.
+    os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")
     with reporting(ModelError):
         try:
             outcome = train(kind, data, out, progress=is_first(), **options)

@@ -13,6 +13,9 @@ from models.eib import words
 from models.eib.draft import Cursor, Hint, Vocabulary
 from models.errors import ModelError
 
+#: No token is this long, so a text past this many characters a token of context can't fit.
+CHARACTERS_A_TOKEN = 32
+
 
 @dataclass(frozen=True, kw_only=True)
 class Prompt:

@@ -13,7 +13,7 @@ from corpora.errors import DataError
 from mixexpl.arguments import Names, several
 from mixexpl.terminal import say
 from models.eib import stored
-from models.eib.encoding import Encoder, Example, Prompt
+from models.eib.encoding import CHARACTERS_A_TOKEN, Encoder, Example, Prompt
 from models.eib.model import Eib
 from models.eib.pairs import Pair, read_splits, with_clean_pairs
 from models.eib.settings import PRESETS, EibSettings
@@ -122,15 +122,19 @@ def _fitting(
     """The pairs that fit in the model's context, and the length of each one's prompt."""
     kept, lengths = [], []
     for start in range(0, len(pairs), _MEASURED_AT_ONCE):
-        chunk = pairs[start : start + _MEASURED_AT_ONCE]
+        chunk = [
+            pair
+            for pair in pairs[start : start + _MEASURED_AT_ONCE]
+            if len(pair.sample) + len(pair.hypothesis) + len(_target(pair, model.settings))
+            <= CHARACTERS_A_TOKEN * model.context
+        ]
         prompts = _prompts(chunk, encoder)
         targets = encoder.tokens([_target(pair, model.settings) for pair in chunk])
         for pair, prompt, target in zip(chunk, prompts, targets, strict=True):
-            if len(prompt.tokens) + len(target) > model.context:
-                left_out["too long"] += 1
-            else:
+            if len(prompt.tokens) + len(target) <= model.context:
                 kept.append(pair)
                 lengths.append(len(prompt.tokens))
+    left_out += Counter({"too long": len(pairs) - len(kept)})
     return kept, lengths
 
 

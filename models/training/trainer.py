@@ -90,7 +90,6 @@ class _Trainer(Trainer):
             use_cpu=device.name == "cpu",
             bf16=device.precision == "bfloat16",
             ddp_find_unused_parameters=True,  # A batch may train only a part of the model.
-            ddp_broadcast_buffers=False,
             save_strategy="no",
             logging_strategy="no",
             logging_nan_inf_filter=False,
@@ -101,6 +100,7 @@ class _Trainer(Trainer):
         arguments._n_gpu = min(arguments.n_gpu, 1)
         super().__init__(model, arguments, callbacks=[supervisor])
         self.remove_callback(PrinterCallback)
+        model.register_forward_hook(_detach_all_but_the_loss)
         self._batches, self._steps = batches, steps
         self._settings, self._supervisor = settings, supervisor
         fresh = model.fresh_parameters()
@@ -142,6 +142,11 @@ class _Trainer(Trainer):
                 (losses["loss"] * (piece.weight * processes.count())).backward()
             self._supervisor.means.add(losses, piece.rows)
         return losses["loss"].detach()
+
+
+def _detach_all_but_the_loss(_: Any, __: Any, losses: dict[str, Any]) -> dict[str, Any]:
+    """Or the processes would wait for the gradients of a term that is only reported."""
+    return {name: value if name == "loss" else value.detach() for name, value in losses.items()}
 
 
 def _seed_noise(seed: int, device: torch.device) -> None:

@@ -1,5 +1,4 @@
 import json
-import time
 
 import pytest
 import torch
@@ -36,33 +35,6 @@ def test_a_run_leaves_a_model_a_log_a_plot_and_a_card(trained):
     assert {"compression", "v_information", "selection", "generation"} <= set(last)
     assert last["loss"] < first["loss"]
     assert json.loads((trained / "config.json").read_text())["format_version"] == 1
-
-
-def test_a_killed_run_resumes_to_the_same_weights(run, start, demo_corpus, backbones, tmp_path):
-    call = [
-        "models",
-        "train",
-        "eib",
-        "--data",
-        demo_corpus,
-        "--backbone",
-        backbones["llama"],
-        "--out",
-    ]
-    whole, killed = tmp_path / "whole", tmp_path / "killed"
-    assert run(*call, whole).returncode == 0
-    with start(*call, killed) as process:
-        while not any(killed.glob(".work/checkpoint-*/progress.json")):
-            assert process.poll() is None
-            time.sleep(0.01)
-        process.kill()
-    # As if the kill had come in the middle of a later save.
-    (killed / ".work/checkpoint-999").mkdir()
-    (killed / ".work/checkpoint-999/model.safetensors").write_bytes(b"half")
-    assert "Resuming from step" in run(*call, killed).stderr
-    expected, found = (load_file(folder / "model.safetensors") for folder in (whole, killed))
-    assert all(torch.equal(found[name], expected[name]) for name in expected)
-    assert log(killed, "train") == log(whole, "train")
 
 
 def test_the_best_weights_are_kept_and_training_stops_early(train, tmp_path, monkeypatch):

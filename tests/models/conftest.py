@@ -1,0 +1,40 @@
+import pytest
+from tokenizers import ByteLevelBPETokenizer
+from transformers import (
+    AutoModelForCausalLM,
+    GPT2Config,
+    LlamaConfig,
+    PreTrainedTokenizerFast,
+    set_seed,
+)
+
+import mixexpl
+
+
+@pytest.fixture(scope="session")
+def backbones(tmp_path_factory, demo_corpus):
+    """Tiny models with random weights, in GPT-2's shape and in Llama's."""
+    pieces = ByteLevelBPETokenizer()
+    texts = mixexpl.load(demo_corpus).explanation
+    pieces.train_from_iterator(texts, 900, special_tokens=["<|endoftext|>"], show_progress=False)
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=pieces, eos_token="<|endoftext|>")
+    common = {"vocab_size": len(tokenizer), "bos_token_id": 0, "eos_token_id": 0}
+    configs = {
+        "gpt2": GPT2Config(n_embd=32, n_layer=2, n_head=2, n_positions=512, **common),
+        "llama": LlamaConfig(
+            hidden_size=32,
+            intermediate_size=64,
+            num_hidden_layers=2,
+            num_attention_heads=4,
+            num_key_value_heads=2,
+            max_position_embeddings=512,
+            **common,
+        ),
+    }
+    folders = {}
+    for name, config in configs.items():
+        set_seed(0)
+        folders[name] = str(tmp_path_factory.mktemp(name))
+        AutoModelForCausalLM.from_config(config).save_pretrained(folders[name])
+        tokenizer.save_pretrained(folders[name])
+    return folders
