@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -53,15 +53,16 @@ def read_splits(
     validation: Sequence[str | Path],
     exclude: Sequence[str | Path],
     *,
-    hypothesis_field: str = "hypothesis",
+    read: Callable[..., Iterator[tuple[str | None, Pair]]] | None = None,
     **reading: Any,
 ) -> tuple[list[Pair], list[Pair], Counter[str]]:
     """Train and validation pairs, and the rows left out by reason. Test rows are never read."""
+    read = read or read_rows
     left_out: Counter[str] = Counter()
-    rows = [row for name in data for row in _read(name, hypothesis_field, **reading)]
+    rows = [row for name in data for row in read(name, **reading)]
     if validation:
         rows = [("train", pair) for split, pair in rows if split in ("train", None)]
-        named = [row for name in validation for row in _read(name, hypothesis_field, **reading)]
+        named = [row for name in validation for row in read(name, **reading)]
         rows += [("validation", pair) for split, pair in named if split in ("validation", None)]
     has_validation = any(split == "validation" for split, _ in rows)
     excluded = {key for name in exclude for key in _excluded_keys(name, **reading)}
@@ -88,9 +89,7 @@ def with_clean_pairs(pairs: list[Pair], share: float, rng: Random) -> list[Pair]
     return pairs + [pair.cleaned() for pair in rng.sample(pairs, round(share * len(pairs)))]
 
 
-def _read(
-    name: str | Path, hypothesis_field: str, **reading: Any
-) -> Iterator[tuple[str | None, Pair]]:
+def read_rows(name: str | Path, **reading: Any) -> Iterator[tuple[str | None, Pair]]:
     path = locate(name)
     if path.is_dir():
         for shard in read_manifest(path).shards:
@@ -103,7 +102,7 @@ def _read(
         table.split or blank,
         table.task_input or table.sample or blank,
         table.task_output or blank,
-        table.require(hypothesis_field),
+        table.require("hypothesis"),
         table.require("explanation"),
         strict=True,
     )
