@@ -1,0 +1,1 @@
+"""The systems that the EIB paper compares with: Supervised and BottleSum."""

@@ -1,0 +1,147 @@
+"""Training Supervised on samples and their gold explanations."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from transformers import set_seed
+
+from corpora.errors import DataError
+from corpora.rows import SPLITS
+from corpora.samples import read_samples
+from mixexpl.arguments import Names, several
+from mixexpl.manifest import MANIFEST
+from mixexpl.terminal import say
+from models.baselines.settings import PRESETS, SUPERVISED
+from models.baselines.supervised import MAX_TOKENS, prompts
+from models.eib.encoding import Encoder, Example
+from models.eib.model import Eib
+from models.eib.pairs import Pair, read_rows, read_splits
+from models.pretrained import load_config, load_tokenizer
+from models.training import run
+from models.training.batches import Batches
+from models.training.job import train_model
+from models.training.settings import from_preset
+
+#: Validation uses a fixed sample of at most this many rows.
+VALIDATION_ROWS = 400
+_ABOUT = """# Supervised explainer
+
+Writes an explanation from a sample alone: the Supervised baseline of Li et al. 2023. Run it with
+`models refine FOLDER FILE --out FILE`. It doesn't check facts. The licences of its backbone and of
+its training data apply."""
+
+#: A sample and its gold.
+Row = tuple[str, str]
+
+
+def train_supervised(
+    data: Names,
+    out: str | Path,
+    *,
+    preset: str = "default",
+    validation: Names = (),
+    exclude: Names = (),
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    progress: bool = False,
+    **overrides: Any,
+) -> run.Progress:
+    """Train into `out`, or resume there. `overrides` are fields of the two kinds of settings."""
+    shape, training = from_preset(PRESETS, preset, overrides)
+    out = run.usable_folder(out)
+    sources = [several(paths) for paths in (data, validation, exclude)]
+    train, held_out, left_out = read_splits(*sources, read=_read, encoding=encoding, sheet=sheet)
+    set_seed(training.seed)
+    config = load_config(shape.backbone)
+    encoder = Encoder(load_tokenizer(shape.backbone))
+    model = Eib(shape.generator(), config, pretrained=True)
+
+    batches, counts, digest = [], {}, hashlib.sha256()
+    for split, pairs in (("train", train), ("validation", held_out)):
+        lengths = _usable(pairs, encoder, model.context, left_out)
+        if not lengths:
+            reasons = ", ".join(f"{count} {reason}" for reason, count in left_out.items())
+            raise DataError(
+                f"There are no {split} rows (left out: {reasons or 'none'}). "
+                "Give more rows, or name validation rows with --validation."
+            )
+        rows = list(lengths)
+        if split == "validation":
+            rows = Random(training.seed).sample(rows, min(len(rows), VALIDATION_ROWS))
+        batches.append(
+            Batches(
+                rows,
+                [lengths[row] for row in rows],
+                partial(_collate, encoder=encoder),
+                rows=training.rows_at_once,
+                epochs=training.epochs if split == "train" else 1,
+                seed=training.seed,
+            )
+        )
+        counts[split] = len(rows)
+        digest.update(ascii(rows).encode())
+
+    if progress:
+        say(f"{counts['train']:,} train and {counts['validation']:,} validation rows.")
+        for reason, count in left_out.items():
+            say(f"Left out {count:,}: {reason}.")
+    return train_model(
+        model,
+        batches[0],
+        batches[1],
+        training,
+        out,
+        kind=SUPERVISED,
+        shape=shape,
+        config=config,
+        tokenizer=encoder.tokenizer,
+        data={"rows": {**counts, "left_out": dict(left_out), "sha256": digest.hexdigest()}},
+        about=_ABOUT,
+        show_progress=progress,
+    )
+
+
+def _read(name: str, **reading: Any) -> Iterator[tuple[str | None, Pair]]:
+    """Each row's split, and the row as a pair whose hypothesis is its gold."""
+    if Path(name, MANIFEST).is_file():
+        yield from ((split, pair.cleaned()) for split, pair in read_rows(name))
+        return
+    found = read_samples(name, **reading)
+    golds = found.explanation or found.table.text(found.table.require("explanation"))
+    for row, (sample, gold) in enumerate(zip(found.samples, golds, strict=True)):
+        split = found.split[row] if found.split else ""
+        if split not in ("", *SPLITS):
+            raise DataError(
+                f"{found.table.where(row)}: {split!r} is not train, validation or test."
+            )
+        texts = {"task_input": sample.task_input, "task_output": sample.task_output}
+        yield split or None, Pair(**texts, hypothesis=gold, gold=gold, recoverable=gold, noise=())
+
+
+def _usable(
+    pairs: list[Pair], encoder: Encoder, context: int, left_out: Counter[str]
+) -> dict[Row, int]:
+    """Each different row that the model could write, with its length in tokens."""
+    lengths: dict[Row, int] = {}
+    for pair in pairs:
+        [prompt], [target] = prompts(encoder, [pair.sample]), encoder.tokens([pair.gold])
+        if not pair.sample:
+            left_out["no sample"] += 1
+        elif len(target) >= min(MAX_TOKENS, context - len(prompt.tokens)):
+            left_out["too long"] += 1
+        elif (pair.sample, pair.gold) in lengths:
+            left_out["repeated"] += 1
+        else:
+            lengths[pair.sample, pair.gold] = len(prompt.tokens) + len(target)
+    return lengths
+
+
+def _collate(rows: list[Row], number: int, *, encoder: Encoder) -> tuple[Example, ...]:
+    samples, golds = zip(*rows, strict=True)
+    written = zip(prompts(encoder, samples), golds, strict=True)
+    return tuple(encoder.example(prompt, [], gold) for prompt, gold in written)
