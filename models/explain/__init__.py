@@ -1,0 +1,1 @@
+"""From a bare question to an explanation: prompt, filter, refine."""

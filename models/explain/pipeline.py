@@ -1,0 +1,190 @@
+"""Explaining every row of a table."""
+
+import os
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from corpora.errors import DataError
+from corpora.pairs import TEXT_COLUMNS
+from corpora.samples import NLI_HYPOTHESIS, Samples, read_samples
+from corpora.table import Column
+from corpora.table_output import output_suffix, write_table
+from mixexpl.arguments import several
+from mixexpl.errors import SettingsError
+from mixexpl.files import atomic, refuse_existing
+from mixexpl.terminal import say
+from models import checkpoint
+from models.baselines.settings import BOTTLESUM
+from models.explain import steps
+from models.explain.journal import journal_for
+from models.explain.prompts import digest, requests_by_row
+from models.explain.settings import FILTERED_CANDIDATES, Prompting
+from models.filter.settings import KIND as FILTER
+from models.refining import refiner_kind
+
+
+def explain_table(
+    file: str | Path,
+    out: str | Path,
+    *,
+    prompter: str | Path | None = None,
+    filter: str | Path | None = None,
+    refiner: str | Path | None = None,
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    overwrite: bool = False,
+    progress: bool = False,
+    **options: Any,
+) -> dict[str, list[Any]]:
+    """Write the table's rows and columns to `out`, with each step's text, and return that text.
+
+    `options` are the fields of `Prompting`. After an interruption, the same call resumes.
+    """
+    out, tell = Path(out), say if progress else lambda _: None
+    suffix = output_suffix(out)
+    refuse_existing(out, overwrite=overwrite)
+    prompting = _prompting(prompter, options, has_filter=filter is not None)
+    if filter is not None:
+        checkpoint.read_config(Path(filter), FILTER)
+    if refiner is not None and (kind := refiner_kind(refiner)) != BOTTLESUM:
+        checkpoint.read_config(Path(refiner), kind)
+    rows = read_samples(file, encoding=encoding, sheet=sheet)
+    if prompting and (rows.candidates is not None or rows.hypothesis is not None):
+        held = "a hypothesis" if rows.candidates is None else "candidates"
+        tell(f"Prompting is skipped, as {file} already has {held} for each row.")
+        prompting = None
+    elif not prompting:
+        _require_work(rows, has_filter=filter is not None, has_refiner=refiner is not None)
+    _refuse_replacing(rows, has_filter=filter is not None, has_refiner=refiner is not None)
+    columns = _kept_columns(rows)
+    if NLI_HYPOTHESIS in columns and NLI_HYPOTHESIS not in rows.table.columns:
+        tell(f"The inference's own hypothesis goes into the column {NLI_HYPOTHESIS!r}.")
+
+    examples = None
+    if prompting and prompting.examples is not None:
+        examples = read_samples(prompting.examples, encoding=encoding)
+        if not len(examples):
+            raise DataError(f"{prompting.examples} has no rows, so no examples.")
+        tell(f"Showing {min(prompting.shots, len(examples))} of {len(examples):,} examples.")
+    requests = requests_by_row(rows, prompting, examples) if prompting else []
+
+    added: dict[str, list[Any]] = {}
+    with journal_for(out, _settings(prompting, examples)) as journal:
+        candidates, hypotheses = rows.candidates, rows.hypothesis or []
+        if prompting:
+            candidates = steps.prompt(rows, requests, prompting, journal, progress)
+            _report_gaps(rows, candidates, prompting, tell)
+        if candidates is not None:
+            added["candidates"] = candidates
+            if filter is not None:
+                hypotheses = steps.choose(rows.samples, candidates, filter, journal, progress)
+            elif rows.hypothesis is None:
+                hypotheses = [next((t for t in texts if t.strip()), "") for texts in candidates]
+        added["hypothesis"] = hypotheses
+        if refiner is not None:
+            refined = steps.refine(rows.samples, hypotheses, refiner, journal, progress)
+            added["prediction"] = [prediction for prediction, _ in refined]
+            added["status"] = [status for _, status in refined]
+        with atomic(out) as temporary:
+            write_table(columns | added, temporary, suffix=suffix)
+    return added
+
+
+def _prompting(
+    prompter: str | Path | None, options: dict[str, Any], *, has_filter: bool
+) -> Prompting | None:
+    names = [field.name for field in fields(Prompting)]
+    if unknown := set(options).difference(names):
+        raise SettingsError(f"There is no option {min(unknown)!r}; choose from {', '.join(names)}.")
+    given = {name: value for name, value in options.items() if value is not None}
+    if prompter is None:
+        if given:
+            raise SettingsError(f"Without --prompter there is no use for: {', '.join(given)}.")
+        return None
+    if not given.get("endpoint") and (
+        idle := {"concurrency", "retries", "key_variable"} & {*given}
+    ):
+        raise SettingsError(f"--{min(idle).replace('_', '-')} needs --endpoint.")
+    templates = several(given.pop("templates", ()))
+    given.setdefault("candidates", max(len(templates), FILTERED_CANDIDATES if has_filter else 1))
+    return Prompting(prompter=str(prompter), templates=templates or Prompting.templates, **given)
+
+
+def _require_work(rows: Samples, *, has_filter: bool, has_refiner: bool) -> None:
+    name = rows.table.name
+    if rows.candidates is None and rows.hypothesis is None:
+        raise SettingsError(
+            f"{name} has no explanations yet. Name a model to write them, such as "
+            "--prompter HuggingFaceTB/SmolLM2-1.7B-Instruct, or the paper's facebook/opt-13b."
+        )
+    if rows.hypothesis is not None and not (has_filter or has_refiner):
+        raise SettingsError(f"{name} already has a hypothesis. Name a --filter or a --refiner.")
+
+
+def _refuse_replacing(rows: Samples, *, has_filter: bool, has_refiner: bool) -> None:
+    """A hypothesis may be chosen anew only where it lives on as a candidate."""
+    if has_filter and rows.hypothesis is not None:
+        if rows.candidates is None:
+            raise SettingsError(f"{rows.table.name} has no candidates. Leave out --filter.")
+        for row, (chosen, texts) in enumerate(zip(rows.hypothesis, rows.candidates, strict=True)):
+            # In a CSV file, an apostrophe may stand before what would be a formula.
+            if chosen.strip() and not {chosen, chosen.removeprefix("'")} & set(texts):
+                raise DataError(
+                    f"{rows.table.where(row)}: the hypothesis is none of the candidates, and "
+                    "filtering would replace it. Rename its column."
+                )
+    if has_refiner and (taken := rows.table.find("prediction", "status")):
+        raise DataError(
+            f"{rows.table.name} has a column {taken!r}, which refining would replace. Rename it."
+        )
+    if has_filter and rows.hypothesis is not None and (taken := rows.table.find("prediction")):
+        raise DataError(f"{rows.table.name} has a {taken!r} of the old hypothesis. Rename it.")
+
+
+def _kept_columns(rows: Samples) -> dict[str, Column]:
+    """The user's columns, and those that `models refine` and `models evaluate` read."""
+    table = rows.table
+    own = "hypothesis" if rows.hypothesis is not None else NLI_HYPOTHESIS
+    renamed = {table.find("hypothesis"): own, table.find("candidates"): "candidates"}
+    columns = {renamed.get(name, name): cells for name, cells in table.columns.items()}
+    standard = {
+        "task_input": [sample.task_input for sample in rows.samples],
+        "task_output": [sample.task_output for sample in rows.samples],
+        "explanation": rows.explanation,
+    }
+    for name, cells in standard.items():
+        if cells is not None and not table.find(*TEXT_COLUMNS[name]):
+            columns[name] = cells
+    return columns
+
+
+def _settings(prompting: Prompting | None, examples: Samples | None) -> dict[str, Any]:
+    """All that changes a reply. The rows aren't among it: a reply is filed under its request."""
+    if prompting is None:
+        return {}
+    names = ("endpoint", "templates", "candidates", "max_tokens", "seed", "chat", "shots")
+    settings = {name: getattr(prompting, name) for name in names}
+    settings["examples"] = examples and digest(repr(examples.samples), examples.explanation)
+    if prompting.endpoint:
+        return settings | {"prompter": prompting.prompter}
+    return settings | {
+        "prompter": steps.fingerprint(prompting.prompter),
+        "MIXEXPL_PRECISION": os.environ.get("MIXEXPL_PRECISION"),
+    }
+
+
+def _report_gaps(
+    rows: Samples, candidates: list[list[str]], prompting: Prompting, tell: Callable[[str], None]
+) -> None:
+    gaps: dict[str, list[int]] = {}
+    for row, (sample, texts) in enumerate(zip(rows.samples, candidates, strict=True)):
+        if not sample.is_whole:
+            gaps.setdefault("not prompted, as a part of the sample is empty", []).append(row)
+        elif len(texts) < prompting.candidates:
+            gaps.setdefault("a prompt is too long for the model", []).append(row)
+        elif not any(texts):
+            gaps.setdefault("the model wrote nothing", []).append(row)
+    for reason, found in gaps.items():
+        tell(f"{len(found):,} row(s), from {rows.table.where(found[0])}: {reason}.")

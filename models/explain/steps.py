@@ -1,0 +1,114 @@
+"""The three steps. Each adds its results to the journal as it goes, and skips what is there."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from corpora.sample import Sample
+from corpora.samples import Samples
+from mixexpl.terminal import progress_bars, say
+from models.explain.journal import Journal
+from models.explain.prompts import Request, digest
+from models.explain.settings import Prompting
+
+#: A longer prompt, with its examples, is not sent.
+MAX_PROMPT_CHARACTERS = 200_000
+_FILTERED_AT_ONCE = 32
+_REFINED_AT_ONCE = 512
+
+
+def fingerprint(model: str | Path) -> str:
+    """What tells a model from another: its name, or the sizes and times of its folder's files."""
+    files = sorted(path for path in Path(model).glob("*") if path.is_file())
+    states = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+    return digest(states or str(model))
+
+
+def prompt(
+    rows: Samples,
+    requests: list[list[Request]],
+    prompting: Prompting,
+    journal: Journal,
+    progress: bool,
+) -> list[list[str]]:
+    """Each row's candidates. Equal requests are made once, and one that is too long never."""
+    places = {
+        request: rows.table.where(row)
+        for row, asked in enumerate(requests)
+        for request in asked
+        if len(request.plain()) <= MAX_PROMPT_CHARACTERS
+    }
+    finished = sum(request.key in journal.done for request in places)
+    if finished and progress:
+        say(f"Resuming after {finished:,} of {len(places):,} requests.")
+    with progress_bars(show=progress) as bars:
+        bar = bars.add_task("Prompting", total=len(places), completed=finished)
+
+        def keep(replies: Mapping[str, str]) -> None:
+            journal.add(replies)
+            bars.advance(bar, len(replies))
+
+        if finished < len(places) and prompting.endpoint:
+            from models.explain.endpoint import ask_endpoint
+
+            ask_endpoint(places, journal.done, prompting, keep)
+        elif finished < len(places):
+            from models.explain.local import ask_local
+
+            ask_local(places, journal.done, prompting, keep)
+    return [[journal.done[r.key] for r in asked if r.key in journal.done] for asked in requests]
+
+
+def choose(
+    samples: list[Sample],
+    candidates: list[list[str]],
+    folder: str | Path,
+    journal: Journal,
+    progress: bool,
+) -> list[str]:
+    from models.filter.ranking import Filter
+
+    model = Filter(folder)
+    rows = [(sample.text, texts) for sample, texts in zip(samples, candidates, strict=True)]
+    return _in_chunks("Filtering", folder, model.best, rows, _FILTERED_AT_ONCE, journal, progress)
+
+
+def refine(
+    samples: list[Sample],
+    hypotheses: list[str],
+    folder: str | Path,
+    journal: Journal,
+    progress: bool,
+) -> list[Sequence[str]]:
+    """Each row's prediction and status."""
+    from models.refining import load_refiner
+
+    model = load_refiner(folder)
+
+    def many(*columns: Sequence[str]) -> list[Sequence[str]]:
+        return [(result.prediction, result.status) for result in model.many(*columns)]
+
+    rows = [(h, s.task_input, s.task_output) for h, s in zip(hypotheses, samples, strict=True)]
+    return _in_chunks("Refining", folder, many, rows, _REFINED_AT_ONCE, journal, progress)
+
+
+def _in_chunks(
+    title: str,
+    model: str | Path,
+    work: Callable[..., Sequence[Any]],
+    rows: Sequence[tuple[Any, ...]],
+    size: int,
+    journal: Journal,
+    progress: bool,
+) -> list[Any]:
+    """`work(*columns)` on each chunk, filed under its rows and model, so no other can be reused."""
+    results, identity = [], fingerprint(model)
+    with progress_bars(show=progress) as bars:
+        bar = bars.add_task(title, total=len(rows))
+        for start in range(0, len(rows), size):
+            chunk = rows[start : start + size]
+            if (key := digest(title, identity, chunk)) not in journal.done:
+                journal.add({key: work(*zip(*chunk, strict=True))})
+            results += journal.done[key]
+            bars.advance(bar, len(chunk))
+    return results

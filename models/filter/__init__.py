@@ -1,0 +1,1 @@
+"""The acceptability filter, which chooses the best of a sample's candidate explanations."""

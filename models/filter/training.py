@@ -1,0 +1,113 @@
+"""Training the filter on people's judgements."""
+
+import hashlib
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from corpora.acceptability import Judged, judgement_files, read_judgements
+from corpora.ecqa import is_held_out
+from corpora.errors import DataError
+from corpora.rows import match_key
+from mixexpl.arguments import Names, several
+from mixexpl.terminal import say
+from models.filter.model import FilterModel
+from models.filter.settings import KIND, PRESETS
+from models.pretrained import load_config, load_tokenizer
+from models.training import run
+from models.training.batches import Batches
+from models.training.job import train_model
+from models.training.settings import from_preset
+
+_VALIDATION_SHARE = 0.1
+_CALIBRATION_ITEMS = 100
+_ABOUT = """# Acceptability filter
+
+Chooses the candidate explanation that people are likeliest to accept (Wiegreffe et al. 2022). Run
+it with `models explain FILE --filter FOLDER --out FILE`, or with `models.Filter(FOLDER)`. It checks
+no facts. The licences of its backbone and of its training data apply."""
+
+
+def train_filter(
+    data: Names,
+    out: str | Path,
+    *,
+    preset: str = "default",
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    progress: bool = False,
+    **overrides: Any,
+) -> run.Progress:
+    """Train into `out`, or resume there. `overrides` are fields of the two kinds of settings."""
+    overrides.setdefault("fresh_learning_rate", overrides.get("learning_rate"))  # All are fresh.
+    shape, training = from_preset(PRESETS, preset, overrides)
+    out = run.usable_folder(out)
+    train, validation, left_out = read_items(data, encoding=encoding, sheet=sheet)
+    if progress:
+        say(f"{len(train):,} train and {len(validation):,} validation items.")
+        for reason, count in left_out.items():
+            say(f"Left out {count:,}: {reason}.")
+        say("The first epoch is the slow one: the language model reads each item once.")
+    config, tokenizer = load_config(shape.backbone, dropout=False), load_tokenizer(shape.backbone)
+    model = FilterModel(shape, config, tokenizer, pretrained=True)
+    model.calibrate(Random(training.seed).sample(train, min(len(train), _CALIBRATION_ITEMS)))
+
+    def batches(items: list[Judged], epochs: int) -> Batches:
+        rows, seed = training.rows_at_once, training.seed
+        return Batches(items, [0] * len(items), _collate, rows=rows, epochs=epochs, seed=seed)
+
+    counts = {"train": len(train), "validation": len(validation), "left_out": dict(left_out)}
+    sha256 = hashlib.sha256(ascii([train, validation]).encode()).hexdigest()
+    return train_model(
+        model,
+        batches(train, training.epochs),
+        batches(validation, 1),
+        training,
+        out,
+        kind=KIND,
+        shape=shape,
+        config=config,
+        tokenizer=tokenizer,
+        data={"items": {**counts, "sha256": sha256}},
+        about=_ABOUT,
+        show_progress=progress,
+    )
+
+
+def read_items(data: Names, **reading: Any) -> tuple[list[Judged], list[Judged], Counter[str]]:
+    """Train and validation items, which share no question or premise, and those left out."""
+    left_out: Counter[str] = Counter()
+    by_subject: dict[bytes, list[Judged]] = {}
+    for path in (path for name in several(data) for path in judgement_files(name, "train")):
+        for item in map(_without_empty_candidates, read_judgements(path, **reading)):
+            subject = item.sample.parts.get("premise", item.sample.task_input)
+            if is_held_out(subject):
+                left_out["a validation or test question of ECQA"] += 1
+            elif len(set(item.accepted)) < 2:
+                left_out["all candidates judged alike"] += 1
+            else:
+                key = hashlib.sha256(match_key(subject).encode()).digest()
+                by_subject.setdefault(key, []).append(item)
+    if len(by_subject) < 2:
+        reasons = "; ".join(f"{count} {reason}" for reason, count in left_out.items())
+        raise DataError(
+            f"Training needs judgements of at least two samples (left out: {reasons or 'none'})."
+        )
+    groups = [by_subject[key] for key in sorted(by_subject)]
+    held = max(1, round(_VALIDATION_SHARE * len(groups)))
+    train, validation = (
+        [i for group in part for i in group] for part in (groups[held:], groups[:held])
+    )
+    return train, validation, left_out
+
+
+def _without_empty_candidates(item: Judged) -> Judged:
+    kept = [number for number, text in enumerate(item.candidates) if text]
+    candidates, accepted = (item.candidates[n] for n in kept), (item.accepted[n] for n in kept)
+    return replace(item, candidates=tuple(candidates), accepted=tuple(accepted))
+
+
+def _collate(items: list[Judged], number: int) -> tuple[Judged, ...]:
+    return tuple(items)
