@@ -31,9 +31,11 @@ def locate(name: str) -> Path:
 @contextmanager
 def loading(name: str) -> Iterator[None]:
     """Name the model if it fails to load."""
+    from safetensors import SafetensorError
+
     try:
         yield
-    except (OSError, ValueError, RuntimeError) as error:
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         raise PerturbError(
             f"Couldn't load the model {name}: {str(error).strip().splitlines()[0]}\n"
             "Check the name and the network, or name a folder that holds the model."

@@ -1,9 +1,10 @@
 """Filling blanks with BART or T5. Only the fill is generated, and each row samples on its own."""
 
-import inspect
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import groupby
 from random import Random
 
 import torch
@@ -11,10 +12,13 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 from transformers.utils import logging
 
 from perturb import checkpoints
+from perturb.bart import BartDecoding
+from perturb.decoding import AnyDecoding, Decoding
 from perturb.device import choose_device
 from perturb.errors import PerturbError
+from perturb.packing import pack
 
-BATCH_ROWS = 64
+BATCH_ROWS = 96
 LEFT_TOKENS = 32
 RIGHT_TOKENS = 24
 MAX_FILL_TOKENS = 18
@@ -46,7 +50,8 @@ class _Row:
 
 
 class Infiller:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, plain: bool = False) -> None:
+        """`plain` runs BART as it does any other model, which is slower."""
         folder, device = checkpoints.locate(name), choose_device()
         logging.disable_progress_bar()
         with checkpoints.loading(name):
@@ -57,13 +62,15 @@ class Infiller:
         if not self._is_t5 and self._tokenizer.mask_token_id is None:
             raise PerturbError(f"{name} has no mask token. Name a BART or a T5 model.")
         self._special = set(self._tokenizer.all_special_ids)
+        self._is_bart = self._model.config.model_type == "bart" and not plain
+        if self._is_bart:
+            pack(self._model)
 
     def fill(self, blanks: Sequence[Blank]) -> list[str]:
         """The text to put between each left and right, or "" if the model gave none."""
         rows = [self._row(blank) for blank in blanks]
-        ordered = sorted(rows, key=lambda row: (len(row.forced), len(row.source)))
-        for start in range(0, len(rows), BATCH_ROWS):
-            self._generate(ordered[start : start + BATCH_ROWS])
+        for batch in self._batches(rows):
+            self._generate(batch)
         fills = [row.written[: -len(row.end)] if row.is_filled else [] for row in rows]
         texts = [self._tokenizer.decode(fill, clean_up_tokenization_spaces=False) for fill in fills]
         # T5's tokenizer drops the space that opens a text.
@@ -85,37 +92,36 @@ class Infiller:
         at_a_stop = not blank.right.startswith(" ")
         return _Row(source, [start, *left], [*right, eos][: 1 if at_a_stop else 2], blank.rng)
 
+    def _batches(self, rows: list[_Row]) -> Iterator[list[_Row]]:
+        """Even batches of rows that are alike in length."""
+
+        def kind(row: _Row) -> int:
+            return 0 if self._is_bart else len(row.forced)
+
+        for _, group in groupby(sorted(rows, key=lambda row: (kind(row), len(row.source))), kind):
+            alike = list(group)
+            size = math.ceil(len(alike) / math.ceil(len(alike) / BATCH_ROWS))
+            yield from (alike[start : start + size] for start in range(0, len(alike), size))
+
     @torch.inference_mode()
     def _generate(self, rows: list[_Row]) -> None:
-        device = self._model.device
-        source = self._tokenizer.pad(
-            {"input_ids": [row.source for row in rows]}, return_tensors="pt"
+        given = self._model, [row.source for row in rows], [row.forced for row in rows]
+        decoding: Decoding = (
+            BartDecoding(*given, steps=MAX_FILL_TOKENS + 1)
+            if self._is_bart
+            else AnyDecoding(*given)
         )
-        mask = source.attention_mask.to(device)
-        encoded = self._model.get_encoder()(source.input_ids.to(device), attention_mask=mask)[0]
-        # Read at once as much as every row is forced to, and the rest of a longer row step by step.
-        done, position = 0, min(len(row.forced) for row in rows)
-        past, decoder = None, self._model.get_decoder()
-        named = inspect.signature(decoder.forward).parameters
-        cache_name = "cache" if "cache" in named else "past_key_values"  # Renamed within version 5.
-        while rows:
-            tokens = [(row.forced + row.written)[done:position] for row in rows]
-            output = decoder(
-                input_ids=torch.tensor(tokens, device=device),
-                encoder_hidden_states=encoded,
-                encoder_attention_mask=mask,
-                use_cache=True,
-                **{cache_name: past},
-            )
-            past = output[cache_name if cache_name in output else "past_key_values"]
-            writing = [n for n, row in enumerate(rows) if len(row.forced) <= position]
-            self._sample([rows[n] for n in writing], output.last_hidden_state[writing, -1])
-            keep = [n for n, row in enumerate(rows) if not self._is_over(row)]
-            if len(keep) < len(rows):
-                index = torch.tensor(keep, dtype=torch.long, device=device)
-                past.batch_select_indices(index)
-                rows, encoded, mask = [rows[n] for n in keep], encoded[index], mask[index]
-            done, position = position, position + 1
+        while True:
+            self._sample(rows, decoding.states)
+            going = [n for n, row in enumerate(rows) if not self._is_over(row)]
+            if not going:
+                return
+            if len(going) < len(rows):
+                # The last rows take the places of the finished ones, so that few need moving.
+                order = [n if n in going else going.pop() for n in range(len(going))]
+                decoding.keep(order)
+                rows = [rows[n] for n in order]
+            decoding.read([row.written[-1] for row in rows])
 
     def _sample(self, rows: list[_Row], states: torch.Tensor) -> None:
         """Add a token to each row, drawn from its own generator. `states`: (rows, width)."""

@@ -5,11 +5,13 @@ from weakref import WeakKeyDictionary
 
 import torch
 from sentence_transformers import SentenceTransformer, util
+from transformers import BertModel
 from transformers.utils import logging
 
 from perturb import checkpoints
 from perturb.device import choose_device
 from perturb.donors import Donors
+from perturb.packing import pack
 
 
 class Retriever:
@@ -20,6 +22,9 @@ class Retriever:
             self._model = SentenceTransformer(
                 str(folder), device=device.name, model_kwargs={"dtype": device.dtype}
             )
+        # Only BERT, as other models may read the weights of their layers.
+        for bert in [part for part in self._model.modules() if isinstance(part, BertModel)]:
+            pack(bert)
         # A bare encoder, such as Contriever, gets mean pooling and was trained for dot products.
         is_bare = not (folder / "modules.json").exists()
         self._by_cosine = not is_bare and self._model.similarity_fn_name != "dot"

@@ -1,4 +1,5 @@
 import re
+from random import Random
 
 import pytest
 import torch
@@ -6,7 +7,8 @@ from transformers import AutoModel, AutoTokenizer
 
 from corpora.reading import DEMO_DIR, read_corpus
 from perturb import Item, Perturber, PerturbError, checkpoints
-from perturb.operations.infill import Infill
+from perturb.infiller import Blank, Infiller
+from perturb.operations.infill import DEFAULT_INFILLER, Infill
 from perturb.operations.retrieve import DEFAULT_RETRIEVER, Retrieve
 from perturb.retriever import Retriever
 
@@ -32,6 +34,25 @@ def test_a_fill_only_adds_words_and_repeats_with_its_seed(model):
         assert re.search(r"[A-Za-z]{2}", edit.after)
         assert not re.search(r"[<>\n�]|extra_id", edit.after)
     assert Perturber([Infill(model)]).many(items) == results
+
+
+def test_the_fast_path_gives_the_fills_of_barts_own_forward(monkeypatch):
+    monkeypatch.setenv("MIXEXPL_PRECISION", "float32")
+    monkeypatch.setattr("perturb.bart._ROWS_READ", 4)
+    words = TEXTS[-1].split()
+    sides = [(words[n * 9 : n * 11], words[n * 11 : n * 11 + 12 - n]) for n in range(10)]
+
+    def fills(infiller):
+        return infiller.fill(
+            [
+                Blank(" ".join(left), " " + " ".join(right), Random(seed))
+                for seed, (left, right) in enumerate(sides)
+            ]
+        )
+
+    fast = fills(Infiller(DEFAULT_INFILLER))
+    assert fast == fills(Infiller(DEFAULT_INFILLER, plain=True))
+    assert len({len(fill.split()) for fill in fast}) > 2
 
 
 def test_retrieval_finds_related_sentences_of_other_texts():
