@@ -1,9 +1,8 @@
 """From sources and a recipe to a finished corpus."""
 
-import hashlib
 import json
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
@@ -12,8 +11,10 @@ from corpora.rows import SPLITS, Source, file_sha256
 from corpora.user_source import Columns, read_user_source
 from mixexpl import __version__, folder
 from mixexpl.arguments import several
+from mixexpl.cluster import Cluster, connect
 from mixexpl.errors import SettingsError
-from mixexpl.hardware import choose_device
+from mixexpl.fingerprints import model_fingerprints, rows_fingerprint
+from mixexpl.hardware import Device, choose_device
 from mixexpl.manifest import DEFAULT_FOLDER, Manifest
 from mixexpl.recipe import Recipe, load_recipe
 from mixexpl.selection import Limits, select
@@ -21,7 +22,7 @@ from mixexpl.shards import ShardTask, plan_shards
 from mixexpl.sources import published_sources, with_distinct_names
 from mixexpl.terminal import progress_bars
 from mixexpl.workers import default_workers, run_shards
-from perturb import checkpoints, english
+from perturb import english
 
 #: The EIB authors' sizes, for each of the six corpora.
 DEFAULT_LIMITS = {"train": 1_500, "validation": 200, "test": 200}
@@ -44,6 +45,7 @@ def build(
     variants: int = 1,
     seed: int = 0,
     workers: int | None = None,
+    scheduler: str | None = None,
     overwrite: bool = False,
     progress: bool = False,
 ) -> Manifest:
@@ -52,37 +54,49 @@ def build(
     The arguments are the options of `mixexpl build`.
     """
     _check_numbers(limit, variants, workers)
+    if scheduler is not None and workers is not None:
+        raise SettingsError("Give --workers or --scheduler, not both.")
     recipe = load_recipe(recipe)
     recipe = recipe.narrowed(several(operations)) if operations else recipe
     recipe.mix()  # Refuse an unknown operation before any download.
-    published = published_sources(
-        several(corpora),
-        demo=demo,
-        data_dir=Path(data_dir) if data_dir else None,
-        has_inputs=bool(inputs),
-        progress=progress,
-    )
-    own = [
-        read_user_source(name, columns=columns or Columns(), encoding=encoding, sheet=sheet)
-        for name in several(inputs)
-    ]
-    sources = with_distinct_names([*published, *own])
-    limits = {
-        source.name: _limits(limit, is_published=number < len(published))
-        for number, source in enumerate(sources)
-    }
-    groups, tallies = select(sources, limits)
+    with nullcontext() if scheduler is None else connect(scheduler) as cluster:
+        published = published_sources(
+            several(corpora),
+            demo=demo,
+            data_dir=Path(data_dir) if data_dir else None,
+            has_inputs=bool(inputs),
+            progress=progress,
+        )
+        own = (
+            read_user_source(name, columns=columns or Columns(), encoding=encoding, sheet=sheet)
+            for name in several(inputs)
+        )
+        sources = with_distinct_names([*published, *own])
+        limits = {
+            source.name: _limits(limit, is_published=number < len(published))
+            for number, source in enumerate(sources)
+        }
+        groups, tallies = select(sources, limits)
 
-    out = Path(out).absolute()
-    with folder.claimed(out):
-        settings = _settings(recipe, sources, limits, seed=seed, variants=variants)
-        plan = Manifest(settings=settings, corpora=tallies)
-        if finished := folder.start(out, plan, overwrite=overwrite):
-            return finished
-        tasks = plan_shards(groups, out, recipe, seed=seed, variants=variants)
-        on_gpu = bool(recipe.models) and choose_device().name != "cpu"
-        _run(tasks, workers or default_workers(tasks, on_gpu=on_gpu), progress=progress)
-        return folder.finish(out)
+        out = Path(out).absolute()
+        with folder.claimed(out) as scratch:
+            device = _device(recipe, cluster)
+            settings = _settings(recipe, sources, limits, device, seed=seed, variants=variants)
+            plan = Manifest(settings=settings, corpora=tallies)
+            if finished := folder.start(out, plan, overwrite=overwrite):
+                return finished
+            tasks = plan_shards(
+                groups, out, recipe.anchored(), scratch=scratch, seed=seed, variants=variants
+            )
+            _run(tasks, cluster, workers, device, progress=progress)
+            return folder.finish(out)
+
+
+def _device(recipe: Recipe, cluster: Cluster | None) -> Device | None:
+    """Where the recipe's models will run, if it has any."""
+    if cluster:
+        return cluster.device(neural=bool(recipe.models))
+    return choose_device() if recipe.models else None
 
 
 def _check_numbers(limit: int | str | None, variants: int, workers: int | None) -> None:
@@ -101,12 +115,17 @@ def _limits(limit: int | str | None, *, is_published: bool) -> Limits:
 
 
 def _settings(
-    recipe: Recipe, sources: list[Source], limits: dict[str, Limits], *, seed: int, variants: int
+    recipe: Recipe,
+    sources: list[Source],
+    limits: dict[str, Limits],
+    device: Device | None,
+    *,
+    seed: int,
+    variants: int,
 ) -> dict[str, Any]:
     """All that decides the rows, as it reads back from JSON. Fetches the models on first use."""
     english.locate()
-    models = {english.MODEL: english.VERSION}
-    models |= {name: _model_fingerprint(name) for name in recipe.models.values()}
+    models = {english.MODEL: english.VERSION} | model_fingerprints(recipe)
     files = [Path(name.rpartition(":")[0]) for name in recipe.operations if ".py:" in name]
     settings = {
         "mixexpl": __version__,
@@ -119,38 +138,35 @@ def _settings(
                 "credit": source.credit,
                 "licence": source.licence,
                 "files": source.fingerprints,
-                "rows_sha256": _rows_fingerprint(source),
+                "rows_sha256": rows_fingerprint(source),
             }
             for source in sources
         },
         "models": models,
         "operation_files": {path.name: file_sha256(path) for path in files},
-        "device": asdict(choose_device()) if recipe.models else None,
+        "device": asdict(device) if device else None,
     }
     return json.loads(json.dumps(settings))
 
 
-def _model_fingerprint(name: str) -> str:
-    """A Hub model's commit, or a hash of the files in a local folder."""
-    path = checkpoints.locate(name)
-    if path != Path(name):
-        return path.name
-    digests = [file_sha256(file) for file in sorted(path.rglob("*")) if file.is_file()]
-    return hashlib.sha256("".join(digests).encode()).hexdigest()
-
-
-def _rows_fingerprint(source: Source) -> str:
-    """Differs when the same file is read with other columns, another sheet or encoding."""
-    digest = hashlib.sha256()
-    for record in source.records:
-        digest.update(ascii(record).encode())
-    return digest.hexdigest()
-
-
-def _run(tasks: list[ShardTask], workers: int, *, progress: bool) -> None:
-    waiting = [task for task in tasks if not task.is_done()]
+def _run(
+    tasks: list[ShardTask],
+    cluster: Cluster | None,
+    workers: int | None,
+    device: Device | None,
+    *,
+    progress: bool,
+) -> None:
+    # The longest first, so that no worker is left with one at the end.
+    waiting = sorted((task for task in tasks if not task.is_done()), key=lambda task: -task.size)
+    on_gpu = device is not None and device.name != "cpu"
+    running = (
+        cluster.run_shards(waiting, device)
+        if cluster
+        else run_shards(waiting, workers or default_workers(tasks, on_gpu=on_gpu))
+    )
     total, left = (sum(len(task.items) for task in group) for group in (tasks, waiting))
-    with progress_bars(show=progress) as bars, closing(run_shards(waiting, workers)) as done:
+    with progress_bars(show=progress) as bars, closing(running) as done:
         label = "Damaging" if left == total else "Resuming"
         bar = bars.add_task(label, total=total, completed=total - left)
         for rows in done:

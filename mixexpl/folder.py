@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
@@ -16,18 +17,35 @@ from mixexpl.manifest import CARD, DATA, MANIFEST, PLAN, RECEIPTS, WORK, Manifes
 _SHARDS = [f"{DATA}/{split}-{'[0-9]' * 5}.parquet" for split in SPLITS]
 #: What file browsers leave in a folder that they have shown.
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+_SCRATCH = "unfinished-shards"
 
 
 @contextmanager
-def claimed(folder: Path) -> Iterator[None]:
-    """Hold the lock of a folder that is new, empty or a build's."""
+def claimed(folder: Path) -> Iterator[Path]:
+    """Hold the lock of a folder that is new, empty or a build's. Yields a new scratch folder."""
+    try:
+        with _locked(folder):
+            # This also stops a cluster's workers that are still on an earlier run's shards.
+            shutil.rmtree(folder / WORK / _SCRATCH, ignore_errors=True)
+            scratch = folder / WORK / _SCRATCH / uuid4().hex
+            scratch.mkdir(parents=True)
+            yield scratch
+    except OSError as error:
+        raise CorpusError(
+            f"Couldn't build in {folder}: {error}. Any finished shards are kept: "
+            "mend the cause and run the command again, or name another folder with --out."
+        ) from error
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
     if folder.exists() and not folder.is_dir():
         raise CorpusError(f"{folder} is a file. Name a folder with --out.")
     if (folder / MANIFEST).is_file():
         read_manifest(folder)  # Raises if another program wrote it.
     elif not (folder / PLAN).is_file():
         found = [*folder.glob("*"), *folder.glob(f"{WORK}/*")]
-        ours = {WORK, "lock", *_LITTER}
+        ours = {WORK, "lock", _SCRATCH, *_LITTER}
         if foreign := [p for p in found if p.name not in ours and not p.match(".*.json.*.part")]:
             raise CorpusError(
                 f"{folder} holds files that are not a build's, such as "

@@ -54,6 +54,16 @@ class Recipe(BaseModel):
             weights=dict(weights.items()), counts=counts, repeat_families=self.repeat_families
         )
 
+    def anchored(self) -> Self:
+        """With absolute paths, for workers that run in another folder."""
+        operations = {
+            str(Path(name).absolute()) if ".py:" in name else name: weight
+            for name, weight in self.operations.items()
+        }
+        models = {"retriever": self.retriever, "infiller": self.infiller}
+        folders = {key: str(Path(n).absolute()) for key, n in models.items() if Path(n).is_dir()}
+        return self.model_copy(update={"operations": operations, **folders})
+
     def narrowed(self, names: Sequence[str]) -> Self:
         """Only these operations. One that the recipe lacks gets the mean of its weights."""
         mean = sum(self.operations.values()) / max(1, len(self.operations))

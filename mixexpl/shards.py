@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyarrow as pa
@@ -14,7 +15,7 @@ import pyarrow.parquet as pq
 
 from corpora.rows import file_sha256
 from mixexpl.files import atomic
-from mixexpl.manifest import DATA, RECEIPTS, WORK, Manifest, Shard, Tally
+from mixexpl.manifest import DATA, RECEIPTS, Manifest, Shard, Tally
 from mixexpl.recipe import Recipe
 from mixexpl.store import ROW_GROUP_ROWS, SCHEMA
 from perturb import Item, Perturber, Result
@@ -23,6 +24,8 @@ from perturb import Item, Perturber, Result
 @dataclass(frozen=True, kw_only=True)
 class ShardTask:
     folder: Path
+    #: This run's own folder for unfinished files. Once it is gone, the task can write nothing.
+    scratch: Path
     name: str
     corpus: str
     split: str
@@ -34,6 +37,11 @@ class ShardTask:
     @property
     def receipt(self) -> Path:
         return self.folder / RECEIPTS / f"{self.name}.json"
+
+    @property
+    def size(self) -> int:
+        """Roughly in proportion to the time that it takes."""
+        return sum(len(item.text) + 100 for item in self.items)
 
     def is_done(self) -> bool:
         """Whether an earlier run finished this shard, and its file is still whole."""
@@ -49,6 +57,7 @@ def plan_shards(
     folder: Path,
     recipe: Recipe,
     *,
+    scratch: Path,
     seed: int,
     variants: int,
 ) -> list[ShardTask]:
@@ -61,6 +70,7 @@ def plan_shards(
             tasks.append(
                 ShardTask(
                     folder=folder,
+                    scratch=scratch,
                     name=f"{split}-{numbers[split]:05d}",
                     corpus=corpus,
                     split=split,
@@ -76,9 +86,16 @@ def plan_shards(
 
 def build_shard(task: ShardTask) -> int:
     """Write the shard, then its receipt. Returns the number of source rows."""
+    # A worker that was given up for dead may still be writing the same shard.
+    with TemporaryDirectory(dir=task.scratch) as scratch:
+        _write_shard(task, Path(scratch))
+    return len(task.items)
+
+
+def _write_shard(task: ShardTask, scratch: Path) -> None:
     tally = Tally()
     pairs: Counter[str] = Counter()
-    file, scratch = f"{DATA}/{task.name}.parquet", task.folder / WORK
+    file = f"{DATA}/{task.name}.parquet"
     rounds = Perturber(task.recipe.mix(), seed=task.seed).variants(task.items)
     with (
         _one_thread(needed=bool(task.recipe.models)),
@@ -110,7 +127,6 @@ def build_shard(task: ShardTask) -> int:
         (task.folder / file).unlink()  # `datasets` refuses a file with no rows.
     with atomic(task.receipt, scratch=scratch) as temporary:
         temporary.write_text(receipt.to_json())
-    return len(task.items)
 
 
 def _row(corpus: str, item: Item, variant: int, result: Result) -> dict[str, Any]:

@@ -36,8 +36,6 @@ def run_shards(tasks: Sequence[ShardTask], workers: int) -> Generator[int, None,
     if min(workers, len(tasks)) <= 1:
         yield from map(build_shard, tasks)
         return
-    # The longest first, so that no worker is left with one at the end.
-    ordered = sorted(tasks, key=lambda task: -sum(len(item.text) + 200 for item in task.items))
     pool = loky.ProcessPoolExecutor(
         min(workers, len(tasks)),
         initializer=_prepare_worker,
@@ -45,7 +43,7 @@ def run_shards(tasks: Sequence[ShardTask], workers: int) -> Generator[int, None,
         env=_ENVIRONMENT,
     )
     try:
-        for future in loky.as_completed([pool.submit(build_shard, task) for task in ordered]):
+        for future in loky.as_completed([pool.submit(build_shard, task) for task in tasks]):
             yield future.result()
     except loky.BrokenProcessPool as error:
         raise CorpusError(

@@ -57,6 +57,9 @@ def build(
     variants: Annotated[int, typer.Option(help="Pairs to make from each source row.")] = 1,
     seed: Annotated[int, typer.Option(help="Another seed gives other edits.")] = 0,
     workers: Annotated[int | None, typer.Option(help="Processes; one a core by default.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster's workers.")
+    ] = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a build that is in the folder.")
     ] = False,
@@ -65,8 +68,9 @@ def build(
     from corpora.user_source import Columns
     from mixexpl import building
     from mixexpl.inspecting.plain import print_examples
-    from perturb import PerturbError
+    from perturb import PerturbError, english
 
+    english.keep_torch_out()
     with reporting(PerturbError):
         if everything and limit is not None:
             raise SettingsError("Give --limit or --all, not both.")
@@ -93,6 +97,7 @@ def build(
                 variants=variants,
                 seed=seed,
                 workers=workers,
+                scheduler=scheduler,
                 overwrite=overwrite,
                 progress=True,
             )
