@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,7 @@ _INFERENCE = {
 }
 _GOLD = (*TEXT_COLUMNS["explanation"], "taskA_pos", "Explanation_1")
 _CANDIDATES = ("candidates", "exp_because_list")
+_QUOTED = re.compile(r"""(?<=[\[\s,])(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""")
 _EXPECTED = [
     name
     for names in (*TEXT_COLUMNS.values(), *_QUESTION.values(), *_INFERENCE.values(), _GOLD)
@@ -133,9 +135,10 @@ def _candidates(table: Table) -> list[list[str]] | None:
 
 
 def _printed_list(text: str) -> object:
-    """A list as JSON or Python prints it."""
+    """A list of texts as JSON or Python prints it, or as pandas does, with no commas."""
     with suppress(ValueError, RecursionError):
         return json.loads(text)
-    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-        return ast.literal_eval(text)
+    if re.fullmatch(r"\[[\s,]*\]", _QUOTED.sub("", text)):
+        with suppress(ValueError, SyntaxError):
+            return [ast.literal_eval(item) for item in _QUOTED.findall(text)]
     return None

@@ -52,8 +52,8 @@ def explain_table(
         checkpoint.read_config(Path(refiner), kind)
     rows = read_samples(file, encoding=encoding, sheet=sheet)
     if prompting and (rows.candidates is not None or rows.hypothesis is not None):
-        held = "a hypothesis" if rows.candidates is None else "candidates"
-        tell(f"Prompting is skipped, as {file} already has {held} for each row.")
+        held = "hypotheses" if rows.candidates is None else "candidates"
+        tell(f"Prompting is skipped, as {file} already has a column of {held}.")
         prompting = None
     elif not prompting:
         _require_work(rows, has_filter=filter is not None, has_refiner=refiner is not None)
