@@ -132,6 +132,8 @@ class Encoder:
         """Each unit is tokenized alone, so that its tokens tell nothing of its neighbours."""
         by_word = self._task.granularity == "word"
         texts = list(chain(*document.sentences) if by_word else map(" ".join, document.sentences))
+        if not document.token_count:
+            raise DataError(f"Document {document.id} has no text.")
         refuse_too_long(sum(map(len, texts)), f"Document {document.id}")
         tokens = self._tokens(texts)
         lengths = list(map(len, tokens))

@@ -15,9 +15,9 @@ from models.sparse_ib.encoding import Example
 from models.sparse_ib.inputs import masked_mean
 
 
-def relaxed_mask(logits: Tensor, uniform: Tensor, temperature: float) -> Tensor:
+def relaxed_mask(logits: Tensor, temperature: float) -> Tensor:
     """A draw from the relaxed Bernoulli distribution (Maddison et al. 2017)."""
-    return ((logits + uniform.logit(eps=1e-6)) / temperature).sigmoid()
+    return ((logits + torch.rand_like(logits).logit(eps=1e-6)) / temperature).sigmoid()
 
 
 def top_mask(scores: Tensor, examples: Sequence[Example], share: float) -> Tensor:

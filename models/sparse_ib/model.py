@@ -27,8 +27,6 @@ class Lesson(NamedTuple):
     label: int
     #: Whether the explainer is shown its gold rationale.
     is_supervised: bool
-    #: Seeds the draw of its mask.
-    seed: int
     #: A frozen encoder's, where it is kept from one epoch to the next.
     reading: Reading | None = None
 
@@ -117,7 +115,7 @@ class SparseIb(nn.Module):
         scored = self.score(examples, readings or self.read(examples))
         logits, is_real = scored.logits, scored.inputs.is_real
         labels = torch.tensor([lesson.label for lesson in batch], device=logits.device)
-        drawn = gates.relaxed_mask(logits, _uniform(batch).to(logits.device), task.temperature)
+        drawn = gates.relaxed_mask(logits, task.temperature)
         mask = drawn if self.training and task.explains else self.select(scored, task.pi)
         predicted = self.predict(scored, mask)
         named = {"task": cross_entropy(predicted, labels)}
@@ -158,12 +156,3 @@ class SparseIb(nn.Module):
     def _in_fp32(self) -> torch.autocast:
         """The heads are small, and bf16 would make ties of their scores."""
         return torch.autocast(self.encoder.body.device.type, enabled=False)
-
-
-def _uniform(batch: Sequence[Lesson]) -> Tensor:
-    """Each row's noise is its own, whichever process and batch it is in."""
-    rows = [
-        torch.rand(len(lesson.example), generator=torch.Generator().manual_seed(lesson.seed))
-        for lesson in batch
-    ]
-    return pad_sequence(rows, batch_first=True, padding_value=0.5)

@@ -15,18 +15,19 @@ _HIDDEN = 32
 #: Between a mean of the kept units' matches, at 0, and the best of them.
 _SHARPNESS = 2.0
 _WORST_MATCH = -5.0
+_SENTENCE_TOKENS = 25
 
 
 class Pooler(nn.Module):
-    """Pools vectors that were read a sentence at a time. A sentence weighs mask × its tokens."""
+    """Pools vectors that were read a sentence at a time, so a dropped one leaves no trace."""
 
     def __init__(self, width: int, labels: int, *, reads_queries: bool) -> None:
         super().__init__()
-        self.evidence = SlowLinear(width, labels, pace=0.02)
+        self.evidence = SlowLinear(width, labels, pace=0.02 if reads_queries else 0.04)
         self.comparison = _Comparison(width, labels) if reads_queries else None
 
     def forward(self, inputs: Inputs, evidence: Tensor, mask: Tensor) -> Tensor:
-        logits = masked_mean(evidence, mask * inputs.lengths)
+        logits = masked_mean(evidence, mask * inputs.is_real)
         return logits + self.comparison(inputs, mask) if self.comparison else logits
 
 
@@ -44,7 +45,8 @@ class _Comparison(nn.Module):
         found = torch.einsum(
             "bu,buqk->bqk", mask, (_SHARPNESS * inputs.matches).clamp(max=50).exp()
         )
-        sentences = (mask * inputs.lengths).sum(1)[:, None, None] / 25  # Of a usual length.
+        # Dividing by the kept length makes a long sentence that matches nothing cost more.
+        sentences = (mask * inputs.lengths).sum(1)[:, None, None] / _SENTENCE_TOKENS
         coverage = (found / (sentences + 1e-6) + 1e-9).log() / _SHARPNESS
         judged = gelu(self.token(inputs.query) + self.coverage(coverage.clamp(min=_WORST_MATCH)))
         strongest = judged.masked_fill(~inputs.is_query[..., None], -1.0).amax(1)
@@ -62,11 +64,12 @@ class Rereader(nn.Module):
     def forward(self, examples: Sequence[Example], mask: Tensor) -> Tensor:
         rows = [self._windows(*row) for row in zip(examples, mask, strict=True)]
         read = iter(self.backbone([window for windows, _ in rows for window in windows]))
-        pooled = []
-        for windows, weights in rows:
-            firsts = torch.stack([next(read)[0][0] for _ in windows]).float()
-            pooled.append(weights @ firsts)
-        return self.head(torch.stack(pooled)).float()
+        with torch.autocast(mask.device.type, enabled=False):
+            pooled = [
+                weights @ torch.stack([next(read)[0][0] for _ in windows]).float()
+                for windows, weights in rows
+            ]
+            return self.head(torch.stack(pooled))
 
     def _windows(self, example: Example, mask: Tensor) -> tuple[list[Window], Tensor]:
         """A row's windows, and each one's share of the mask.

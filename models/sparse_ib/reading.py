@@ -53,7 +53,7 @@ def read_apart(backbone: Backbone, examples: Sequence[Example]) -> list[Reading]
     texts = [
         [
             part
-            for sentence in units.tokens.split(units.sentence_lengths or [0])
+            for sentence in units.tokens.split(units.sentence_lengths)
             for part in sentence.split(room)
         ]
         for units in documents

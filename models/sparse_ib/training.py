@@ -157,7 +157,7 @@ def _lessons(
     order = [n for n in rng.sample(range(len(rows)), len(rows)) if examples[n].gold.any()]
     supervised = set(order[: math.ceil(task.rationale_share * len(order))])
     return [
-        Lesson(example, task.labels.index(row.label), number in supervised, rng.getrandbits(31))
+        Lesson(example, task.labels.index(row.label), number in supervised)
         for number, (row, example) in enumerate(zip(rows, examples, strict=True))
     ]
 
@@ -183,7 +183,7 @@ def _fit_scales(model: SparseIb, lessons: list[Lesson], rng: Random) -> None:
 
 
 def _collate(lessons: list[Lesson], number: int) -> tuple[Lesson, ...]:
-    return tuple(lesson._replace(seed=lesson.seed + number) for lesson in lessons)
+    return tuple(lessons)
 
 
 def _digest(lessons: list[Lesson], task: Task) -> str:
