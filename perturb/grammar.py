@@ -24,6 +24,7 @@ _CLAUSE_HEADS = {"ROOT", "ccomp", "advcl", "relcl", "csubj", "parataxis"}
 _LETTERS = re.compile(r"[^\W\d_]+")
 #: The parses of each group of texts, which its operations and variants share.
 _PARSES: "WeakKeyDictionary[Donors, dict[str, Doc]]" = WeakKeyDictionary()
+_PARSES_KEPT = 10_000
 
 
 class SentenceRewrite(Operation):
@@ -74,6 +75,8 @@ class SentenceRewrite(Operation):
 
 def _parses(sentences: Sequence[Sentence], group: Donors) -> list["Doc"]:
     known = _PARSES.setdefault(group, {})
+    if len(known) > _PARSES_KEPT:
+        known.clear()
     # Extra white space is a token to spaCy, and misleads the parser.
     texts = [" ".join(sentence.text.split()) for sentence in sentences]
     new = [text for text in dict.fromkeys(texts) if text not in known]
