@@ -9,6 +9,9 @@ from mixexpl.lazy import lazy_names
 
 if TYPE_CHECKING:
     from models.eib.refiner import Refiner
+    from models.explain.pipeline import explain_table
+    from models.filter.ranking import Filter
+    from models.filter.scoring import score_filter
     from models.metrics.explanations import score_explanations
     from models.metrics.rationales import score_rationales
     from models.refining import load_refiner, refine_table
@@ -18,11 +21,14 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Extractor",
+    "Filter",
     "Refiner",
+    "explain_table",
     "extract_file",
     "load_refiner",
     "refine_table",
     "score_explanations",
+    "score_filter",
     "score_rationales",
     "train",
 ]
@@ -31,6 +37,9 @@ __getattr__ = lazy_names(
     Extractor="sparse_ib.extractor",
     extract_file="sparse_ib.files",
     Refiner="eib.refiner",
+    explain_table="explain.pipeline",
+    Filter="filter.ranking",
+    score_filter="filter.scoring",
     load_refiner="refining",
     refine_table="refining",
     score_explanations="metrics.explanations",
@@ -41,6 +50,7 @@ __getattr__ = lazy_names(
 _TRAINERS = {
     "eib": ("eib.training", "train_eib"),
     "sparse-ib": ("sparse_ib.training", "train_sparse_ib"),
+    "filter": ("filter.training", "train_filter"),
     "supervised": ("baselines.supervised_training", "train_supervised"),
 }
 

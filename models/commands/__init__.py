@@ -8,6 +8,7 @@ from models.commands.extract import extract
 from models.commands.refine import refine
 from models.commands.study import study
 from models.commands.train_eib import eib
+from models.commands.train_filter import evaluate_filter, filter_
 from models.commands.train_sparse_ib import sparse_ib
 from models.commands.train_supervised import supervised
 
@@ -16,7 +17,9 @@ train = typer.Typer(
 )
 train.command()(eib)
 train.command()(sparse_ib)
+train.command("filter")(filter_)
 train.command()(supervised)
+evaluate.command("filter")(evaluate_filter)
 
 app = typer.Typer(
     help="Train, run and score models that mend explanations.",
