@@ -30,12 +30,10 @@ def read_corpus(name: str, data_dir: Path | None = None, *, progress: bool = Tru
             )
         path = path or fetch(part.download, folder, progress=progress)
         content = read_member(path, part.pattern) if path.suffix == ".zip" else path.read_bytes()
-        if not content.strip():
-            raise DataError(f"{path} is empty. Save {part.download.url} in its place.")
         fingerprints[part.pattern] = hashlib.sha256(content).hexdigest()
         text = io.TextIOWrapper(io.BytesIO(content), corpus.encoding, newline="")
         try:
-            read = list(corpus.read(text, part.split))
+            read = list(corpus.read(text, part.split)) if content.strip() else []
         except KeyError as error:
             raise DataError(f"{path} has no column {error}, as {corpus.credit} does.") from error
         except (UnicodeError, csv.Error) as error:
