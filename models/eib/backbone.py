@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from transformers import AutoModelForCausalLM, DynamicCache
 
 from models.errors import ModelError
@@ -30,6 +30,15 @@ def key_value_shape(model: Any) -> tuple[int, int, int]:
     return len(past.layers), heads, width
 
 
+def embed(model: Any, tokens: Tensor) -> Tensor:
+    """A tied table has a gradient from the logits, to which these rows' are added in place."""
+    table = model.get_input_embeddings()
+    is_tied = table.weight is getattr(model.get_output_embeddings(), "weight", None)
+    if is_tied and type(table) is nn.Embedding:
+        return nn.functional.embedding(tokens, table.weight, table.padding_idx, sparse=True)
+    return table(tokens)
+
+
 def prefix_cache(prefix: Tensor | None) -> DynamicCache:
     """A new cache, as each call mutates its own. `prefix`: (layers, 2, batch, heads, n, width)."""
     past = DynamicCache()
@@ -52,12 +61,12 @@ def read(model: Any, embedded: Tensor, is_real: Tensor, past: DynamicCache, **op
         attention_mask=torch.cat([prefix, is_real], dim=1).long(),
         position_ids=(is_real.cumsum(1) - 1).clamp(min=0)[:, -new:],
         use_cache=True,
-        **{_cache_argument(type(body).forward): past},
+        **{cache_argument(type(body).forward): past},
         **options,
     )
 
 
 @cache
-def _cache_argument(forward: Any) -> str:
+def cache_argument(forward: Any) -> str:
     """Transformers renamed it within version 5, and swallows the wrong name silently."""
     return "cache" if "cache" in inspect.signature(forward).parameters else "past_key_values"

@@ -1,11 +1,12 @@
 """Greedy decoding that guesses ahead from the draft, and checks many guesses in one pass."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor
 
+from models.batching import by_token_count
 from models.eib import backbone, words
 from models.eib.draft import Cursor, Hint
 from models.eib.encoding import Encoder, Padded, Prompt
@@ -18,43 +19,53 @@ SURE = 0.8
 MAX_DEPARTURES = 6
 #: How many tokens an output may have beyond half as many again as its hypothesis.
 _SPARE_TOKENS = 16
+#: A pass over this many tokens costs little more than a pass over one.
+_CHEAP_TOKENS = 32
+_BATCH_TOKENS = {"cpu": 2_048, "accelerator": 16_384}
+_MAX_BATCH_ROWS = 128
 
 
 @dataclass
-class _Row:
+class Row:
+    """One output as it is written."""
+
+    t: Tensor | None
     cursor: Cursor
-    #: The token that the model reads next.
-    last: int
+    #: The tokens that the model has yet to read: at first the prompt, then the last one written.
+    unread: list[int]
     room: int
-    departures_left: int
+    #: None if there is no selector, and so no draft to keep to: that is plain greedy decoding.
+    departures_left: int | None
+    end: int
     written: list[int] = field(default_factory=list)
     finished: bool = False
 
-    def guess(self, count: int, end: int) -> tuple[list[int], list[Hint]]:
-        """The next inputs and their hints, supposing that the model copies the draft."""
-        cursor, tokens, hints = self.cursor.fork(), [self.last], [self.cursor.hint()]
-        while len(tokens) < min(count, self.room - len(self.written)) and hints[-1].first != end:
-            tokens.append(hints[-1].first)
+    def guess(self, count: int) -> tuple[list[int], list[Hint]]:
+        """The tokens that come next if the model copies the draft, and hints for one place more."""
+        cursor, tokens, hints = self.cursor.fork(), [], [self.cursor.hint()]
+        while len(hints) < min(count, self.room - len(self.written)):
+            if hints[-1].first == self.end:
+                break
+            tokens.append(hints[-1].capitalised if cursor.opens_sentence else hints[-1].first)
             cursor.advance(tokens[-1])
             hints.append(cursor.hint())
         return tokens, hints
 
-    def accept(self, tokens: list[int], choices: list[list[int]], end: int) -> int:
-        """Take the model's choices for as long as its inputs were right. Gives how many were."""
-        for count, (best, is_sure, from_draft) in enumerate(choices[: len(tokens)], start=1):
-            departs = not self.cursor.follows(best)
-            allowed = not departs or (is_sure and self.departures_left > 0)
-            token = best if allowed else from_draft
-            if token == end:
-                self.finished = True
-                break
-            self.departures_left -= departs and allowed
+    def write(self, best: int, logits: Tensor, hint: Hint) -> int:
+        """Write the likeliest token, or the draft's if the model may not depart from it."""
+        token = best
+        if self.departures_left is not None and not self.cursor.follows(best):
+            if self.departures_left and logits.softmax(-1)[best] >= SURE:
+                self.departures_left -= 1
+            else:
+                token = max(hint[:2], key=lambda hinted: float(logits[hinted]))
+        if token == self.end:
+            self.finished = True
+        else:
             self.written.append(token)
             self.cursor.advance(token)
-            self.last = token
-            if tokens[count : count + 1] != [token]:
-                break
-        return count
+            self.unread = [token]
+        return token
 
 
 @torch.inference_mode()
@@ -65,17 +76,33 @@ def decode(
     *,
     caution: float,
     max_guesses: int = MAX_GUESSES,
+    advance: Callable[[int], None] = lambda rows: None,
 ) -> list[list[int] | None]:
     """The output tokens for each prompt, or None where they don't end within its room.
 
     `caution` is added to the log-odds of keeping. The output is the same with any `max_guesses`.
     """
-    device, vocabulary, end = model.device, encoder.vocabulary, encoder.vocabulary.end
+    tokens = _BATCH_TOKENS["cpu" if model.device.type == "cpu" else "accelerator"]
+    rows: dict[int, Row] = {}
+    # The encoder reads the hypothesis alone, so it has batches of its own.
+    lengths = [prompt.hypothesis_length for prompt in prompts]
+    for batch in by_token_count(lengths, tokens=tokens // 2, max_rows=_MAX_BATCH_ROWS):
+        started = start_rows(model, encoder, [prompts[n] for n in batch], caution)
+        rows.update(zip(batch, started, strict=True))
+    count = max_guesses if model.settings.selects_words else min(max_guesses, 4)
+    guesses = [rows[n].guess(count) for n in range(len(rows))]
+    lengths = [len(rows[n].unread) + len(guess) for n, (guess, _) in enumerate(guesses)]
+    for batch in by_token_count(lengths, tokens=tokens, max_rows=_MAX_BATCH_ROWS):
+        _write(model, [rows[n] for n in batch], [guesses[n] for n in batch], max_guesses)
+        advance(len(batch))
+    return [rows[n].written if rows[n].finished else None for n in range(len(rows))]
+
+
+def start_rows(
+    model: Eib, encoder: Encoder, prompts: Sequence[Prompt], caution: float
+) -> list[Row]:
+    """Read the hypotheses, and choose each one's draft."""
     t, _, keep_odds = model.read(prompts)
-    prefix = None if t is None else model.bottleneck.prefix(t).to(model.generator.dtype)
-    past = backbone.prefix_cache(prefix)
-    tokens, is_real = Padded.of([prompt.tokens[:-1] for prompt in prompts], device)
-    backbone.read(model.generator, model.generator.get_input_embeddings()(tokens), is_real, past)
     drafts = [prompt.hypothesis for prompt in prompts]
     if keep_odds is not None:
         drafts = [
@@ -85,49 +112,67 @@ def decode(
             )
             for prompt, odds in zip(prompts, keep_odds.tolist(), strict=True)
         ]
-    # Without a selector there is no draft to keep to, and this is plain greedy decoding.
-    sureness, departures = (0.0, model.context) if keep_odds is None else (SURE, MAX_DEPARTURES)
-    rows = [
-        _Row(Cursor(draft, vocabulary), prompt.tokens[-1], _room(prompt, model.context), departures)
-        for prompt, draft in zip(prompts, encoder.tokens(drafts), strict=True)
+    return [
+        Row(
+            t=None if t is None else t[number],
+            cursor=Cursor(draft, encoder.vocabulary),
+            unread=prompt.tokens,
+            room=min(
+                model.context - len(prompt.tokens) + 1,
+                prompt.hypothesis_length * 3 // 2 + _SPARE_TOKENS,
+            ),
+            departures_left=None if keep_odds is None else MAX_DEPARTURES,
+            end=encoder.vocabulary.end,
+        )
+        for number, (prompt, draft) in enumerate(zip(prompts, encoder.tokens(drafts), strict=True))
     ]
 
-    active, count = rows, min(max_guesses, 8 if len(rows) > 4 else MAX_GUESSES)
-    while active:
-        guesses = [row.guess(count, end) for row in active]
-        tokens, is_new = Padded.of([tokens for tokens, _ in guesses], device)
-        hints = Padded.of([hints for _, hints in guesses], device).values
-        mask = torch.cat([is_real, is_new], dim=1)
-        states = backbone.read(model.generator, model.embed(tokens, hints), mask, past)[0]
-        chosen = tokens.new_zeros(*tokens.shape, 3)
-        chosen[is_new] = _choices(
-            model.logits(states[is_new], hints[is_new]), hints[is_new], sureness
-        )
-        right = [
-            row.accept(guess[0], choices, end)
-            for row, guess, choices in zip(active, guesses, chosen.tolist(), strict=True)
-        ]
-        # Wrong guesses stay in the cache, masked out like padding.
+
+def _write(
+    model: Eib, rows: list[Row], guesses: list[tuple[list[int], list[Hint]]], max_guesses: int
+) -> None:
+    """The first pass reads the prompts and the drafts. Only a row that departs needs another."""
+    device, prefix = model.device, None
+    if t := [row.t for row in rows if row.t is not None]:
+        prefix = model.bottleneck.prefix(torch.stack(t)).to(model.generator.dtype)
+    past = backbone.prefix_cache(prefix)
+    is_real = torch.ones(len(rows), 0, dtype=torch.bool, device=device)
+    while True:
+        inputs = [row.unread + guess for row, (guess, _) in zip(rows, guesses, strict=True)]
+        tokens, is_new = Padded.of(inputs, device)
         places = torch.arange(tokens.shape[1], device=device)
-        is_real = torch.cat([is_real, places < torch.tensor(right, device=device)[:, None]], dim=1)
+        starts = torch.tensor([len(row.unread) - 1 for row in rows], device=device)[:, None]
+        is_written = (places >= starts) & is_new
+        hints = torch.tensor([hint for _, hints in guesses for hint in hints], device=device)
+        mask = torch.cat([is_real, is_new], dim=1)
+        states = model.write(tokens, hints, is_written, mask, past)
+        right = _accept(rows, guesses, model.logits(states, hints))
         going = [
-            n for n, row in enumerate(active) if not row.finished and len(row.written) < row.room
+            n for n, row in enumerate(rows) if not row.finished and len(row.written) < row.room
         ]
-        if len(going) < len(active):
-            index = torch.tensor(going, dtype=torch.long, device=device)
+        if not going:
+            return
+        # Wrong guesses stay in the cache, masked out like padding.
+        is_right = places < starts + torch.tensor(right, device=device)[:, None]
+        is_real = torch.cat([is_real, is_right], dim=1)
+        if len(going) < len(rows):
+            index = torch.tensor(going, device=device)
             past.batch_select_indices(index)
-            active, is_real = [active[n] for n in going], is_real[index]
-        count = min(max_guesses, 2 + 3 * sum(right) // (2 * len(right)))
-    return [row.written if row.finished else None for row in rows]
+            rows, is_real = [rows[n] for n in going], is_real[index]
+        count = max(2 + 3 * sum(right) // (2 * len(right)), _CHEAP_TOKENS // len(rows))
+        guesses = [row.guess(min(count, max_guesses)) for row in rows]
 
 
-def _choices(logits: Tensor, hints: Tensor, sureness: float) -> Tensor:
-    """For each place: the likeliest token, whether it is sure, and the draft's likeliest."""
-    odds, best = logits.softmax(-1).max(-1)
-    from_draft = hints.gather(1, logits.gather(1, hints[:, :2]).argmax(1, keepdim=True))[:, 0]
-    return torch.stack([best, odds >= sureness, from_draft], dim=1)
-
-
-def _room(prompt: Prompt, context: int) -> int:
-    length = prompt.hypothesis_span.stop - prompt.hypothesis_span.start
-    return min(context - len(prompt.tokens) + 1, length * 3 // 2 + _SPARE_TOKENS)
+def _accept(
+    rows: list[Row], guesses: list[tuple[list[int], list[Hint]]], logits: Tensor
+) -> list[int]:
+    """Take each row's choices for as long as its guesses were right. Gives how many it took."""
+    best, first, counts = logits.argmax(-1).tolist(), 0, []
+    for row, (guess, hints) in zip(rows, guesses, strict=True):
+        for place, hint in enumerate(hints):
+            token = row.write(best[first + place], logits[first + place], hint)
+            if guess[place : place + 1] != [token]:
+                break
+        counts.append(place + 1)
+        first += len(hints)
+    return counts

@@ -60,6 +60,10 @@ class Cursor:
         self._last = ""
         self._strayed = False
 
+    @property
+    def opens_sentence(self) -> bool:
+        return self._last in ("", ".", "!", "?")
+
     def fork(self) -> Self:
         other = copy(self)
         other._used = self._used.copy()

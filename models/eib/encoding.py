@@ -31,6 +31,10 @@ class Prompt:
     #: For each word, the number of its sentence.
     sentences: list[int]
 
+    @property
+    def hypothesis_length(self) -> int:
+        return self.hypothesis_span.stop - self.hypothesis_span.start
+
 
 class Padded(NamedTuple):
     """Rows padded on the right. Both: (batch, length)."""

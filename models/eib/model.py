@@ -1,6 +1,7 @@
 """EIB: a frozen encoder, a Gaussian bottleneck, and two language models that read its prefix."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import torch
@@ -11,6 +12,7 @@ from models.eib.encoding import Example, Padded, Prompt
 from models.eib.features import word_features
 from models.eib.parts import Bottleneck, Hinter, Selector
 from models.eib.settings import EibSettings
+from models.training.dropout import QuickDropout
 
 
 class Reading(NamedTuple):
@@ -64,6 +66,10 @@ class Eib(nn.Module):
 
     def forward(self, batch: Sequence[Example]) -> dict[str, Tensor]:
         """The named losses, each in nats a row."""
+        with QuickDropout() if self.training and self.settings.dropout else nullcontext():
+            return self._losses(batch)
+
+    def _losses(self, batch: Sequence[Example]) -> dict[str, Tensor]:
         settings, named = self.settings, {}
         reading = self.read([example.prompt for example in batch])
         if reading.compression is not None:
@@ -132,12 +138,18 @@ class Eib(nn.Module):
         word_states = torch.cat([layers[(len(layers) - 1) // 2][places], layers[-1][places]], -1)
         return torch.stack(pooled, dim=1), Padded(word_states.float(), ends.is_real)
 
-    def embed(self, tokens: Tensor, hints: Tensor) -> Tensor:
-        """The generator's inputs where it writes. `tokens`: (…), `hints`: (…, 4)."""
-        table = self.generator.get_input_embeddings()
-        if not self.settings.selects_words:
-            return table(tokens)
-        return table(tokens) + self.hinter.embed(hints, table)
+    def write(
+        self, tokens: Tensor, hints: Tensor, is_written: Tensor, is_real: Tensor, past: Any
+    ) -> Tensor:
+        """The generator's states at the places that predict a token of the output.
+
+        `tokens`, `is_written`: (batch, length). `hints`: (written, 4). `is_real` and `past` are as
+        in `backbone.read`. Gives (written, width).
+        """
+        embedded = backbone.embed(self.generator, tokens)
+        if self.settings.selects_words:
+            embedded[is_written] += self.hinter.embed(hints, self.generator.get_input_embeddings())
+        return backbone.read(self.generator, embedded, is_real, past)[0][is_written]
 
     def logits(self, states: Tensor, hints: Tensor) -> Tensor:
         logits = self.generator.get_output_embeddings()(states).float()
@@ -153,10 +165,8 @@ class Eib(nn.Module):
         is_written = (torch.arange(tokens.shape[1], device=device) >= starts[:, None]) & is_real
         hints = torch.tensor([hint for each in batch for hint in each.hints], device=device)
         targets = torch.tensor([token for each in batch for token in each.target], device=device)
-        embedded = self.generator.get_input_embeddings()(tokens)
-        embedded = embedded.index_put((is_written,), self.embed(tokens[is_written], hints))
-        states = backbone.read(self.generator, embedded, is_real, backbone.prefix_cache(prefix))[0]
-        return -losses.log_likelihood(self.logits(states[is_written], hints), targets, is_written)
+        states = self.write(tokens, hints, is_written, is_real, backbone.prefix_cache(prefix))
+        return -losses.log_likelihood(self.logits(states, hints), targets, is_written)
 
     def _v_information(self, batch: Sequence[Example], prefix: Tensor, draws: int) -> Tensor:
         samples = [example.prompt.tokens[: example.prompt.sample_end] for example in batch]
@@ -167,7 +177,7 @@ class Eib(nn.Module):
     def _score(self, samples: list[list[int]], prefix: Tensor | None) -> Tensor:
         scorer = self.scorer if self.settings.own_scorer else self.encoder
         tokens = Padded.of(samples, self.device)
-        embedded = scorer.get_input_embeddings()(tokens.values)
+        embedded = backbone.embed(scorer, tokens.values)
         output = backbone.read(scorer, embedded, tokens.is_real, backbone.prefix_cache(prefix))
         is_scored = tokens.is_real[:, 1:]
         logits = scorer.get_output_embeddings()(output.last_hidden_state[:, :-1][is_scored])

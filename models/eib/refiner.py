@@ -1,22 +1,22 @@
 """Refining explanations with a trained model."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from mixexpl.hardware import choose_device
 from mixexpl.terminal import progress_bars
 from models.eib import stored
 from models.eib.decoding import decode
-from models.eib.encoding import Encoder, Prompt
+from models.eib.encoding import CHARACTERS_A_TOKEN, Encoder, Prompt
 from models.eib.pairs import sample_text
 from models.eib.settings import CAUTION
+from models.inference import centre_logits, speed_up
 from models.memory import clear_when_out_of_memory
 
-_BATCH_TOKENS = 4_096
-_MAX_BATCH_ROWS = 64
-#: No token is this long, so a text past this many characters a token of context can't fit.
-_CHARACTERS_A_TOKEN = 32
+#: Rows are tokenized and sorted this many at a time, which bounds the memory.
+_ROWS_AT_ONCE = 4_096
 
 
 @dataclass(frozen=True)
@@ -30,16 +30,17 @@ class Refiner:
     """A trained EIB model, ready to use. A higher `caution` makes it drop fewer words."""
 
     def __init__(self, folder: str | Path, *, caution: float = CAUTION) -> None:
-        self._model, tokenizer = stored.load(Path(folder))
-        self._encoder = Encoder(tokenizer)
-        self.caution = caution
+        model, tokenizer = stored.load(Path(folder))
+        self._model, self._encoder, self.caution = model, Encoder(tokenizer), caution
         device = choose_device()
-        self._model.to(device.name)
-        if hasattr(self._model, "scorer"):
-            del self._model.scorer  # Only training uses it.
-        for name, part in self._model.named_children():
-            if name in ("encoder", "generator", "hinter"):
-                part.to(device.dtype)
+        if hasattr(model, "scorer"):  # Only training scores the sample.
+            del model.scorer
+        if hasattr(model, "encoder"):
+            model.encoder.set_output_embeddings(None)
+        centre_logits(model.generator)
+        for name, part in model.named_children():
+            is_small = name in ("bottleneck", "selector")
+            speed_up(part, replace(device, precision="float32") if is_small else device)
 
     def __call__(self, hypothesis: str, task_input: str = "", task_output: str = "") -> Refined:
         return self.many([hypothesis], [task_input], [task_output])[0]
@@ -60,18 +61,27 @@ class Refiner:
         rows = [
             row
             for row, text in enumerate(texts)
-            if text.strip() and len(text) + len(samples[row]) <= _CHARACTERS_A_TOKEN * context
+            if text.strip() and len(text) + len(samples[row]) <= CHARACTERS_A_TOKEN * context
         ]
-        encoded = self._encoder.prompts([samples[n] for n in rows], [texts[n] for n in rows])
-        prompts = {n: p for n, p in zip(rows, encoded, strict=True) if len(p.tokens) < context}
         with progress_bars(show=progress) as bars, clear_when_out_of_memory("a smaller backbone"):
-            bar = bars.add_task("Refining", total=len(texts), completed=len(texts) - len(prompts))
-            for batch in _batches(prompts):
-                chosen = [prompts[row] for row in batch]
-                outputs = decode(self._model, self._encoder, chosen, caution=self.caution)
-                for row, tokens in zip(batch, outputs, strict=True):
-                    results[row] = self._result(texts[row], prompts[row], tokens)
-                bars.advance(bar, len(batch))
+            bar = bars.add_task("Refining", total=len(texts), completed=len(texts) - len(rows))
+            advance = partial(bars.advance, bar)
+            for start in range(0, len(rows), _ROWS_AT_ONCE):
+                some = rows[start : start + _ROWS_AT_ONCE]
+                found = self._encoder.prompts([samples[n] for n in some], [texts[n] for n in some])
+                prompts = {
+                    n: p for n, p in zip(some, found, strict=True) if len(p.tokens) < context
+                }
+                advance(len(some) - len(prompts))
+                outputs = decode(
+                    self._model,
+                    self._encoder,
+                    list(prompts.values()),
+                    caution=self.caution,
+                    advance=advance,
+                )
+                for (row, prompt), tokens in zip(prompts.items(), outputs, strict=True):
+                    results[row] = self._result(texts[row], prompt, tokens)
         return results
 
     def _result(self, hypothesis: str, prompt: Prompt, tokens: list[int] | None) -> Refined:
@@ -84,12 +94,3 @@ class Refiner:
         if tokens == own or text == prompt.hypothesis:
             return Refined(hypothesis, "unchanged")
         return Refined(text, "refined")
-
-
-def _batches(prompts: dict[int, Prompt]) -> Iterator[list[int]]:
-    rows = sorted(prompts, key=lambda row: -len(prompts[row].tokens))
-    start = 0
-    while start < len(rows):
-        size = min(_MAX_BATCH_ROWS, max(1, _BATCH_TOKENS // len(prompts[rows[start]].tokens)))
-        yield rows[start : start + size]
-        start += size

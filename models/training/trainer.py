@@ -134,13 +134,15 @@ class _Trainer(Trainer):
         size = self._settings.batches_a_step
         numbers = range(len(self._batches))[inputs["step"] * size :][:size]
         pieces = self._batches.deal(numbers, processes.number(), processes.count())
-        for piece in pieces:
-            _seed_noise(piece.seed, self.args.device)
-            with nullcontext() if piece is pieces[-1] else self.accelerator.no_sync(model):
-                losses = model(piece.batch)
-                # The processes' gradients are averaged, where we want their sum.
-                (losses["loss"] * (piece.weight * processes.count())).backward()
-            self._supervisor.means.add(losses, piece.rows)
+        # Autocast keeps its bf16 copies of the weights until its outermost block ends.
+        with torch.autocast("cpu", enabled=False):
+            for piece in pieces:
+                _seed_noise(piece.seed, self.args.device)
+                with nullcontext() if piece is pieces[-1] else self.accelerator.no_sync(model):
+                    losses = model(piece.batch)
+                    # The processes' gradients are averaged, where we want their sum.
+                    (losses["loss"] * (piece.weight * processes.count())).backward()
+                self._supervisor.means.add(losses, piece.rows)
         return losses["loss"].detach()
 
 
