@@ -23,6 +23,7 @@ _SHA256 = {
     "snli_test": "e4d30b7ffc0bfe9278c0260a80cf90df8884f3feb93ad1b553985a37f6b4f3e1",
 }
 _LABELS = {"true": "entailment", "neither": "neutral", "false": "contradiction"}
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _VERDICTS = "Answer.acceptable"
 _EXPECTED = ("Input.question", "Input.premise", "Input.gold_label", _VERDICTS)
 
@@ -85,10 +86,9 @@ def read_nll(
         return None
     cells, losses = _numbered(table, "nll"), []
     for row, *_ in _items(table):
-        try:
-            losses.append([float(cell or "inf") for cell in cells[row]])
-        except ValueError as error:
-            raise DataError(f"{table.where(row)}: an Input.nll cell is no number.") from error
+        if odd := [cell for cell in cells[row] if cell and not _NUMBER.fullmatch(cell)]:
+            raise DataError(f"{table.where(row)}: the nll {odd[0]!r} is no number such as 1.25.")
+        losses.append([float(cell or "inf") for cell in cells[row]])
     return losses
 
 

@@ -91,7 +91,7 @@ def _join(split: str, folder: Path | None) -> list[dict[str, str]]:
     ids = file(github(*_COMMIT, listing), listing)
     explained = _records(file(github(*_COMMIT, EXPLANATIONS), EXPLANATIONS), _Explained)
     golds = {record.id: "\n".join(record.positives) for record in explained}
-    asked = {}
+    asked: dict[str, _Asked] = {}
     for name in ("train_rand_split.jsonl", "dev_rand_split.jsonl"):
         path = file(Download(url=f"{_COMMONSENSE_QA}/{name}", name=name), f"cqa/{name}")
         asked |= {record.id: record for record in _records(path, _Asked)}

@@ -12,13 +12,15 @@ from models.errors import ModelError
 from models.explain.settings import FILTERED_CANDIDATES, Prompting
 
 
-def _prompts(help: str, default: object = None, *names: str, **options: Any) -> Any:
-    options = {"rich_help_panel": "Prompting", "show_default": default and str(default)} | options
-    return typer.Option(*names, help=help, **options)
+def _prompts(
+    help: str, default: object = None, *, metavar: str | None = None, panel: str = "Prompting"
+) -> Any:
+    shown = False if default is None else str(default)
+    return typer.Option(help=help, show_default=shown, metavar=metavar, rich_help_panel=panel)
 
 
-def _endpoint(help: str, default: object = None, **options: Any) -> Any:
-    return _prompts(help, default, rich_help_panel="Endpoint", **options)
+def _endpoint(help: str, default: object = None, *, metavar: str | None = None) -> Any:
+    return _prompts(help, default, metavar=metavar, panel="Endpoint")
 
 
 def explain(
@@ -61,7 +63,7 @@ def explain(
     max_tokens: Annotated[
         int | None, _prompts("The longest candidate.", Prompting.max_tokens)
     ] = None,
-    seed: Annotated[int | None, _prompts("Seeds the sampling.", "0")] = None,
+    seed: Annotated[int | None, _prompts("Seeds the sampling.", Prompting.seed)] = None,
     chat: Annotated[
         bool | None,
         _prompts("Ask in a message, or have the model continue the text.", "chat, if it can"),

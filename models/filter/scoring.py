@@ -50,7 +50,8 @@ def score_filter(
 
 def _figures(items: list[Judged], scores: dict[str, Sequence[Sequence[float]]]) -> dict[str, Any]:
     hits = {name: np.array([*map(_unanimous, items, rows)]) for name, rows in scores.items()}
-    rows, figures = np.arange(len(items)), {}
+    rows = np.arange(len(items))
+    figures: dict[str, dict[str, Any]] = {}
     for name, values in hits.items():
         figures[name] = {
             "accepted_by_all": 100 * float(values.mean()),

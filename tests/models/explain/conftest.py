@@ -4,8 +4,6 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from tokenizers import ByteLevelBPETokenizer
-from transformers import AutoModelForCausalLM, LlamaConfig, PreTrainedTokenizerFast, set_seed
 from typer.testing import CliRunner
 
 from corpora.tables import write_table
@@ -16,21 +14,8 @@ THINGS = [f"{size} {thing}" for size in ("big", "small", "old") for thing in "ab
 
 
 @pytest.fixture(scope="session")
-def tiny(tmp_path_factory):
-    """A language model with random weights."""
-    folder, pieces = tmp_path_factory.mktemp("tiny"), ByteLevelBPETokenizer()
-    texts = ["Let's explain question and answer. Question is why it is a useful thing"]
-    pieces.train_from_iterator(texts, 300, 1, special_tokens=["<|end|>"], show_progress=False)
-    tokenizer = PreTrainedTokenizerFast(tokenizer_object=pieces, eos_token="<|end|>")
-    sizes = {"hidden_size": 32, "intermediate_size": 64, "max_position_embeddings": 600}
-    config = LlamaConfig(
-        vocab_size=len(tokenizer), num_hidden_layers=2, num_attention_heads=2, **sizes
-    )
-    config.bos_token_id = config.eos_token_id = 0
-    set_seed(0)
-    AutoModelForCausalLM.from_config(config).save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
-    return str(folder)
+def tiny(backbones):
+    return backbones["llama"]
 
 
 @pytest.fixture(scope="session")

@@ -115,7 +115,9 @@ def test_users_text_stays_text(explain, server, tiny):
     explain(*server.options, "--template", template, file="in.csv")
     assert prompts(server) == ['{"about": {"topic": "maths"}} Is {answer} {0} a set? \\1 {answer}']
     tokenizer = load_tokenizer(tiny)
-    tokens = local._encode(Request(prompt="a <|end|> b"), tokenizer, ["<|end|>"], chat=False)
+    tokens = local._encode(
+        Request(prompt="a <|endoftext|> b"), tokenizer, ["<|endoftext|>"], chat=False
+    )
     assert tokenizer.eos_token_id not in tokens
 
 

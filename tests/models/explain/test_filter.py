@@ -3,10 +3,12 @@ import math
 
 import pytest
 import torch
+from typer.testing import CliRunner
 
 from corpora import ecqa
 from corpora.errors import DataError
 from corpora.tables import read_table, write_table
+from models.commands import app
 from models.filter import features
 from models.filter.model import ranking_loss
 from models.filter.ranking import Filter
@@ -16,8 +18,14 @@ from models.filter.training import read_items, train_filter
 SAMPLE = "Why keep a map? The answer is use."
 
 
+def command(*arguments):
+    return CliRunner().invoke(app, [*map(str, arguments)], catch_exceptions=False).stdout
+
+
 def test_it_learns_what_people_accept_where_the_baselines_fail(trained_filter, judgements):
-    choosers = score_filter(trained_filter, judgements)["qa_test"]["choosers"]
+    call = "evaluate", "filter", trained_filter, "--data", judgements
+    assert "qa_test: 12 items" in command(*call)
+    choosers = json.loads(command(*call, "--json"))["qa_test"]["choosers"]
     assert {name: round(x["accepted_by_all"]) for name, x in choosers.items()} == {
         "filter": 100,
         "random": 33,
@@ -29,9 +37,14 @@ def test_it_learns_what_people_accept_where_the_baselines_fail(trained_filter, j
     assert (plan["items"]["train"], plan["items"]["validation"]) == (27, 3)
 
 
-def test_a_score_depends_on_no_other_candidate(trained_filter, monkeypatch):
+@pytest.mark.parametrize("shape", ["gpt2", "llama"])
+def test_a_score_depends_on_no_other_candidate(judgements, backbones, shape, tmp_path, monkeypatch):
     monkeypatch.setenv("MIXEXPL_PRECISION", "float32")
-    model, texts = Filter(trained_filter), ["It is useful.", "Zzz zzz.", "A map <|end|> is flat."]
+    options = "--backbone", backbones[shape], "--max-steps", 2, "--learning-rate", 0.01
+    assert "2 steps" in command(
+        "train", "filter", "--data", judgements, "--out", tmp_path, *options
+    )
+    model, texts = Filter(tmp_path), ["It is useful.", "Zzz zzz.", "A map <|endoftext|> is flat."]
     alone = [model.scores(SAMPLE, [text])[0] for text in texts]
     assert len(set(alone)) == 3
     assert model.scores(SAMPLE, texts) == pytest.approx(alone, abs=1e-3)
