@@ -3,14 +3,14 @@
 import inspect
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
-from torch import nn
 from transformers import AutoModelForCausalLM
 
 from mixexpl.hardware import choose_device
 from models.errors import ModelError
+from models.inference import centre_logits, speed_up
 from models.pretrained import load_config, load_model, load_tokenizer
 
 #: About this many tokens are read in one pass. Attention's cost grows with its square.
@@ -25,17 +25,11 @@ class _Tree(NamedTuple):
     paths: dict[int, list[int]]
 
 
-def centre_logits(model: Any) -> None:
-    """GPT-2's logits lie near -100, where bf16 rounds to halves. No shift changes a softmax."""
-    head = model.get_output_embeddings()
-    head.weight = nn.Parameter(head.weight - head.weight.mean(0))
-
-
 class Likelihood:
     def __init__(self, name: str) -> None:
         self._tokenizer = load_tokenizer(name)
         config = load_config(name)
-        model = load_model(AutoModelForCausalLM, config, name).eval()
+        model = load_model(AutoModelForCausalLM, config, name)
         start = self._tokenizer.bos_token_id, self._tokenizer.eos_token_id
         takes_positions = "position_ids" in inspect.signature(model.base_model.forward).parameters
         if (
@@ -48,8 +42,8 @@ class Likelihood:
         self.start: int = start[start[0] is None]
         self.context: int = getattr(config, "max_position_embeddings", 2048)
         centre_logits(model)
-        device = choose_device()
-        self._model = model.to(device.name, device.dtype)
+        speed_up(model, choose_device())
+        self._model = model
 
     def tokens(self, texts: Sequence[str]) -> list[list[int]]:
         """A special token in a text is only text."""

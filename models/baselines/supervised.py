@@ -8,7 +8,6 @@ import torch
 from mixexpl.hardware import choose_device
 from mixexpl.terminal import progress_bars
 from models import checkpoint
-from models.baselines.likelihood import centre_logits
 from models.baselines.settings import SUPERVISED, SupervisedSettings
 from models.batching import by_token_count
 from models.eib import backbone
@@ -16,6 +15,7 @@ from models.eib.encoding import CHARACTERS_A_TOKEN, Encoder, Padded, Prompt
 from models.eib.model import Eib
 from models.eib.pairs import sample_text
 from models.eib.refiner import Refined
+from models.inference import centre_logits, speed_up
 from models.memory import clear_when_out_of_memory
 
 #: The most tokens of an explanation.
@@ -40,8 +40,8 @@ class Supervised:
         model = Eib(shape.generator(), config, pretrained=False)
         checkpoint.read_weights(folder, model)
         centre_logits(model.generator)
-        device = choose_device()
-        self._generator = model.generator.eval().to(device.name, device.dtype)
+        speed_up(model.generator, choose_device())
+        self._generator = model.generator
         self._encoder, self._context = Encoder(tokenizer), model.context
 
     def many(
