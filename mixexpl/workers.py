@@ -1,5 +1,6 @@
 """Running shard tasks on this machine."""
 
+import gc
 import os
 import signal
 import threading
@@ -58,6 +59,7 @@ def _prepare_worker(parent: int) -> None:
     """Leave Ctrl-C to the parent, and end when it does, even if it is killed outright."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     tqdm.set_lock(threading.RLock())  # Its default is a semaphore, which a killed worker leaks.
+    gc.set_threshold(50_000)  # Else it searches the models' million objects again and again.
     english.keep_torch_out()
 
     def watch() -> None:

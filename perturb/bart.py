@@ -8,7 +8,6 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
 
 #: Rows whose source and opening are read together, few enough to stay in the processor's cache.
 _ROWS_READ = 16
@@ -22,6 +21,9 @@ class _Ragged:
         lengths = torch.tensor([len(row) for row in rows], device=device)
         self.last = lengths.cumsum(0) - 1
         self.is_real = torch.arange(max(map(len, rows)), device=device) < lengths[:, None]
+        #: Where each token may attend, to broadcast over (rows, heads, queries, keys).
+        self.anywhere = self.is_real[:, None, None]
+        self.earlier = self.is_real.new_ones([self.is_real.shape[1]] * 2).tril()
         self._slots = self.is_real.flatten().nonzero()[:, 0]
         self.positions = self._slots % self.is_real.shape[1]
         self._padded = self.is_real.flatten().cumsum(0) - 1  # Padding repeats the last token.
@@ -87,9 +89,9 @@ class BartDecoding:
                 for kind, part in enumerate(pair):
                     cache[number, kind, rows, :, : part.shape[2]] = part
             if layer is not self._decoder.layers[-1]:  # Nothing reads the last one's other states.
-                states = _attend(layer.self_attn, states, opening, own, mask=None)
+                states = _attend(layer.self_attn, states, opening, own, opening.earlier)
                 states = layer.self_attn_layer_norm(states)
-                states = _attend(layer.encoder_attn, states, opening, theirs, mask=source.is_real)
+                states = _attend(layer.encoder_attn, states, opening, theirs, source.anywhere)
                 states = _feed_forward(layer, layer.encoder_attn_layer_norm(states))
         return self._finish_layer(number, states[opening.last], rows)
 
@@ -97,7 +99,7 @@ class BartDecoding:
         states = _embed(self._encoder, source.tokens, source.positions)
         for layer in self._encoder.layers:
             pair = _keys_and_values(layer.self_attn, states, source, self._encoder_heads)
-            states = _attend(layer.self_attn, states, source, pair, mask=source.is_real)
+            states = _attend(layer.self_attn, states, source, pair, source.anywhere)
             states = _feed_forward(layer, layer.self_attn_layer_norm(states))
         return states
 
@@ -121,13 +123,12 @@ def _keys_and_values(attention: Any, states: Tensor, rows: _Ragged, heads: int) 
 
 
 def _attend(
-    attention: Any, states: Tensor, rows: _Ragged, pair: list[Tensor], *, mask: Tensor | None
+    attention: Any, states: Tensor, rows: _Ragged, pair: list[Tensor], allowed: Tensor
 ) -> Tensor:
-    """`states` plus their attention to `pair`: where `mask` allows, or else to earlier tokens."""
+    """`states` plus their attention to the keys and values in `pair`."""
     keys, values = pair
     queries = rows.to_heads(attention.q_proj(states), keys.shape[1])
-    allowed = None if mask is None else mask[:, None, None]
-    mixed = scaled_dot_product_attention(queries, keys, values, allowed, is_causal=mask is None)
+    mixed = _mix(queries, keys, values, allowed)
     return attention.out_proj(rows.from_heads(mixed)).add_(states)
 
 
@@ -136,8 +137,14 @@ def _attend_once(attention: Any, states: Tensor, cache: Tensor, lengths: Tensor)
     keys, values = cache[..., : int(lengths.max()), :]
     allowed = torch.arange(keys.shape[2], device=lengths.device) < lengths[:, None, None, None]
     queries = attention.q_proj(states).view(*keys.shape[:2], 1, -1)
-    mixed = scaled_dot_product_attention(queries, keys, values, allowed)
+    mixed = _mix(queries, keys, values, allowed)
     return attention.out_proj(mixed.flatten(1)).add_(states)
+
+
+def _mix(queries: Tensor, keys: Tensor, values: Tensor, allowed: Tensor) -> Tensor:
+    """Attention written out, which at these lengths is faster than torch's fused kernel."""
+    scores = (queries @ keys.mT).mul_(keys.shape[-1] ** -0.5).masked_fill_(~allowed, -torch.inf)
+    return scores.softmax(-1) @ values
 
 
 def _feed_forward(layer: Any, states: Tensor) -> Tensor:

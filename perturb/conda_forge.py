@@ -9,9 +9,9 @@ def unpack(package: str, folder: Path, *, platform: str = "noarch") -> None:
     """Unpack `package`, such as "name ==1.0", without those that it depends on."""
 
     async def download() -> None:
-        from rattler import Client, Gateway, package_streaming
+        from rattler import Client, Gateway, Subdir, package_streaming
 
-        query = Gateway().query(["conda-forge"], [platform], [package], recursive=False)
+        query = Gateway().query(["conda-forge"], [Subdir(platform)], [package], recursive=False)
         [[record, *_]] = await query
         await package_streaming.download_and_extract(Client(), record.url, folder, record.sha256)
 

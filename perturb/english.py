@@ -89,7 +89,7 @@ def parse(sentences: Iterable[str]) -> list["Doc"]:
 
 def lemma_of(token: "Token") -> str:
     ruled = _ruled(_as_the_rules_see(token))
-    token.set_morph(ruled.morph)
+    token.morph = ruled.morph
     lemmatizer: Any = pipeline().get_pipe("lemmatizer")
     return token.lemma_ or ruled.lemma_ or lemmatizer.lemmatize(token)[0]
 
