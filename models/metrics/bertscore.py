@@ -10,6 +10,8 @@ from torch.nn.functional import normalize
 from torch.nn.utils.rnn import pad_sequence
 
 from mixexpl.hardware import choose_device
+from models.batching import by_token_count
+from models.inference import speed_up
 from models.metrics.encoder import DEFAULT_MODEL, load_encoder
 
 #: Pairs are scored in blocks of about this many new tokens, which bounds the vectors in memory.
@@ -33,7 +35,7 @@ class BertScorer:
         self._name = model
         self._device = choose_device()
         self._encoder = load_encoder(model, layer=layer, dtype=self._device.dtype)
-        self._encoder.model.to(self._device.name)
+        speed_up(self._encoder.model, self._device)
         self._progress = progress
         self._long_texts = 0
 
@@ -62,12 +64,13 @@ class BertScorer:
         self._long_texts = sum(len(parts) > 1 for parts in windows.values())
 
         vectors: dict[str, list[Tensor]] = {}
+        budget = _BATCH_TOKENS["cpu" if self._device.name == "cpu" else "accelerator"]
         done = 0
         for block in _blocks(pairs, windows):
             new = dict.fromkeys(text for pair in block for text in pair if text not in vectors)
             inputs = [window for text in new for window in windows[text]]
             states: dict[int, Tensor] = {}
-            for batch in self._batches(inputs):
+            for batch in by_token_count([*map(len, inputs)], tokens=budget):
                 states.update(zip(batch, self._embed([inputs[i] for i in batch]), strict=True))
                 self._progress(done + len(block) * len(states) // len(inputs), len(pairs))
             in_order = (states.pop(index) for index in range(len(inputs)))
@@ -78,16 +81,6 @@ class BertScorer:
             vectors = {text: parts for text, parts in vectors.items() if uses[text]}
             done += len(block)
         return [scores[pair] for pair in rows]
-
-    def _batches(self, inputs: Sequence[list[int]]) -> Iterator[list[int]]:
-        """Indices of inputs of about the same length, longest first."""
-        budget = _BATCH_TOKENS["cpu" if self._device.name == "cpu" else "accelerator"]
-        order = sorted(range(len(inputs)), key=lambda index: -len(inputs[index]))
-        start = 0
-        while start < len(order):
-            size = max(budget // len(inputs[order[start]]), 1)
-            yield order[start : start + size]
-            start += size
 
     def _embed(self, inputs: Sequence[list[int]]) -> list[Tensor]:
         """Each input's states: (its tokens, width)."""

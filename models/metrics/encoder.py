@@ -39,11 +39,12 @@ class Encoder:
 
 def load_encoder(name: str, *, layer: int | None, dtype: "torch.dtype") -> Encoder:
     """Load up to `layer`: by default 17 for RoBERTa-large, and the last for other models."""
-    from transformers import AutoConfig, AutoModel, AutoTokenizer
+    from transformers import AutoModel  # Slow, and `--help` imports this module.
 
-    with _loading(name):
-        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
-        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    from models.pretrained import load_config, load_model, load_tokenizer
+
+    with _ways_out():
+        config, tokenizer = load_config(name), load_tokenizer(name)
     marks = len(tokenizer("")["input_ids"])
     if config.is_encoder_decoder or marks != 2 or tokenizer.pad_token_id is None:
         raise SettingsError(
@@ -57,15 +58,8 @@ def load_encoder(name: str, *, layer: int | None, dtype: "torch.dtype") -> Encod
             f"{name} has layers 1 to {depth}, so --bertscore-layer can't be {layer}."
         )
     config.num_hidden_layers = layer
-    with _loading(name):
-        model, loaded = AutoModel.from_pretrained(
-            name,
-            config=config,
-            dtype=dtype,
-            use_safetensors=True,
-            trust_remote_code=False,
-            output_loading_info=True,
-        )
+    with _ways_out():
+        model, loaded = load_model(AutoModel, config, name, dtype=dtype, output_loading_info=True)
     if missing := sorted(key for key in loaded["missing_keys"] if "pooler" not in key):
         raise ModelError(f"The BERTScore model {name} has no weights for {missing[0]}.")
     # RoBERTa keeps two positions for padding, and a local tokenizer may state no limit.
@@ -76,23 +70,10 @@ def load_encoder(name: str, *, layer: int | None, dtype: "torch.dtype") -> Encod
 
 
 @contextmanager
-def _loading(name: str) -> Iterator[None]:
-    """Silence the report on the layers that we leave out, and explain a failure."""
-    from safetensors import SafetensorError
-    from transformers.utils import logging
-
-    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
+def _ways_out() -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError, SafetensorError) as error:
-        cause = str(error).strip().partition("\n")[0]
+    except ModelError as error:
         raise ModelError(
-            f"Can't load the BERTScore model {name}: {cause}\n"
-            "Name another with --bertscore-model, or pass --no-bertscore."
+            f"{error} --bertscore-model names another, and --no-bertscore needs none."
         ) from error
-    finally:
-        logging.set_verbosity(verbosity)
-        if had_bars:
-            logging.enable_progress_bar()

@@ -1,6 +1,7 @@
 """Bootstrap intervals and the sign test. Rows that share a gold count as one observation."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -28,11 +29,15 @@ def resampled_sums(values: np.ndarray, golds: np.ndarray) -> np.ndarray:
     The draws depend on `golds` alone, so those of two systems are paired.
     """
     sums = sum_by_gold(values, golds)
+    blocks = np.array_split(_times_drawn(len(sums)), 20)
+    return np.vstack([block @ sums for block in blocks])
+
+
+@lru_cache(maxsize=1)  # Every system of a group asks in turn.
+def _times_drawn(golds: int) -> np.ndarray:
     rng = np.random.default_rng(0)
-    count = len(sums)
-    return np.array(
-        [np.bincount(rng.integers(count, size=count), minlength=count) @ sums for _ in range(DRAWS)]
-    )
+    draws = (np.bincount(rng.integers(golds, size=golds), minlength=golds) for _ in range(DRAWS))
+    return np.array([counts.astype(np.uint8) for counts in draws])
 
 
 def interval(draws: np.ndarray) -> list[float] | None:
@@ -43,9 +48,9 @@ def interval(draws: np.ndarray) -> list[float] | None:
 
 def sign_test(differences: np.ndarray, golds: np.ndarray) -> dict[str, float]:
     """Two-sided and exact, on the sum of each gold's differences. Ties are left out."""
-    from scipy.stats import binomtest
+    from scipy.special import bdtr  # `scipy.stats` takes a second to import.
 
     signs = np.sign(sum_by_gold(differences, golds).round(9))
     wins, losses = int((signs > 0).sum()), int((signs < 0).sum())
-    p_value = float(binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
+    p_value = min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
     return {"wins": wins, "losses": losses, "ties": len(signs) - wins - losses, "p_value": p_value}
