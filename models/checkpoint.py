@@ -52,9 +52,21 @@ def read_description(folder: Path, kind: str, shape: type[Settings]) -> tuple[Se
         settings = shape(**read_config(folder, kind)["settings"])
     except (KeyError, TypeError) as error:
         raise ModelError(f"{folder / CONFIG} is damaged: {error!r}") from error
+    for path in (folder / _BACKBONE / CONFIG, folder / _BACKBONE / "tokenizer.json"):
+        _require_whole(path)
     from models.pretrained import load_config, load_tokenizer  # A slow import.
 
     return settings, load_config(str(folder / _BACKBONE)), load_tokenizer(str(folder / _BACKBONE))
+
+
+def _require_whole(path: Path) -> None:
+    """Without its file, transformers would make a tokenizer with no vocabulary, and say nothing."""
+    try:
+        json.loads(path.read_bytes())
+    except FileNotFoundError as error:
+        raise ModelError(f"{path} is missing. Copy the model's whole folder.") from error
+    except ValueError as error:
+        raise ModelError(f"{path} is damaged: {error}") from error
 
 
 def read_config(folder: Path, kind: str) -> dict[str, Any]:

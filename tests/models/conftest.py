@@ -1,4 +1,11 @@
+import json
+import shutil
+import zlib
+from pathlib import Path
+
+import numpy as np
 import pytest
+from safetensors.numpy import save_file
 from tokenizers import ByteLevelBPETokenizer
 from transformers import (
     AutoModelForCausalLM,
@@ -38,3 +45,24 @@ def backbones(tmp_path_factory, demo_corpus):
         AutoModelForCausalLM.from_config(config).save_pretrained(folders[name])
         tokenizer.save_pretrained(folders[name])
     return folders
+
+
+@pytest.fixture
+def stored_model(tmp_path):
+    """A model's folder as an earlier version stored it, from tests/fixtures/NAME.
+
+    No weights are committed. `tensors.json` has each tensor's shape by name, and the values are
+    drawn here, from a generator whose stream NumPy never changes. `outputs.json` is for the test.
+    """
+
+    def stored_model(name):
+        folder = shutil.copytree(Path(__file__).parents[1] / "fixtures" / name, tmp_path / name)
+        tensors = {
+            name: np.random.RandomState(zlib.crc32(name.encode())).normal(0, 0.3, shape)
+            for name, shape in json.loads((folder / "tensors.json").read_text()).items()
+        }
+        tensors = {name: values.astype(np.float32) for name, values in tensors.items()}
+        save_file(tensors, folder / "model.safetensors")
+        return folder, json.loads((folder / "outputs.json").read_text())
+
+    return stored_model

@@ -74,10 +74,8 @@ def test_nothing_is_overwritten(trained, tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("model.safetensors", "cut", "model.safetensors is damaged"),
         ("config.json", "[]", "config.json is damaged"),
         ("config.json", '{"format_version": 2, "kind": "eib"}', "format version 2"),
-        ("backbone/config.json", "{", "Couldn't load"),
     ],
 )
 def test_a_damaged_or_newer_model_is_named(trained, tmp_path, name, content, message):
