@@ -65,12 +65,18 @@ class SentenceRewrite(Operation):
                     Edit.replace(start=offsets[edit.start], end=offsets[edit.end], text=edit.after)
                     for edit in self.rewrite(doc, _opposed_clauses(draft, offsets, doc), rngs[row])
                 ]
-                if edits and all(draft.is_untouched(edit.start, edit.end) for edit in edits):
+                if edits and _can_apply(edits, draft):
                     proposals[row] = edits
                     del untried[row]
                 elif any(span.operation in _OPPOSING for span in draft.spans):
                     proposals[row] = Skip("clause-already-opposed")
         return proposals
+
+
+def _can_apply(edits: list[Edit], draft: Draft) -> bool:
+    """A wrong parse may give edits that overlap. That costs the sentence, and not the build."""
+    edges = [at for span in sorted((edit.start, edit.end) for edit in edits) for at in span]
+    return edges == sorted(edges) and all(draft.is_untouched(e.start, e.end) for e in edits)
 
 
 def _parses(sentences: Sequence[Sentence], group: Donors) -> list["Doc"]:

@@ -183,7 +183,12 @@ def _affirm(verb: "Token", negative: "Token") -> list[Edit]:
     else:
         edits = [swap(negative, _POSITIVE[negative.lower_])]
     dependent = [t for t in clause if t.i > negative.i and t.lower_ in _NEED_NEGATION]
-    dependent = [t for t in dependent if t.dep_ not in ("cc", "preconj")]
+    dependent = [
+        token
+        for token in dependent
+        if token.dep_ not in ("cc", "preconj")
+        and not any(edit.start <= token.idx < edit.end for edit in edits)
+    ]
     return edits and edits + [swap(token, _NEED_NEGATION[token.lower_]) for token in dependent]
 
 
@@ -218,7 +223,10 @@ def _drop_do(verb: "Token", do: "Token", negative: "Token") -> list[Edit]:
     forms = [inflect(each.lower_, tag) or "" for each in (verb, *sharing)]
     if not all(forms):  # Emphatic "do" is right with any verb.
         return [swap(do, do.lower_, negative)]
-    between = verb.doc.text[end_of(negative) : verb.idx].lstrip()
+    between = "".join(
+        _NEED_NEGATION.get(token.lower_, token.text) + token.whitespace_
+        for token in verb.doc[negative.i + 1 : verb.i]
+    )
     others = zip(sharing, forms[1:], strict=True)
     return [
         swap(do, between + forms[0], verb),

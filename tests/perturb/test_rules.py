@@ -40,6 +40,7 @@ def test_known_cases(case):
         ("She has a car.", "She does not have a car."),
         ("The dog doesn't have fleas.", "The dog has fleas."),
         ("The baby doesn't cry.", "The baby cries."),
+        ("We don't yet know the cause.", "We already know the cause."),
         ("They do not know.", "They know."),
         ("We didn't buy any bread.", "We bought some bread."),
         ("It doesn't eat or drink.", "It eats or drinks."),
