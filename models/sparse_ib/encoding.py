@@ -44,7 +44,7 @@ class Units:
 class Example:
     query: Tensor
     documents: tuple[Units, ...]
-    #: Whether each unit has a gold word.
+    #: The share of each unit's words that are gold.
     gold: Tensor
 
     def __len__(self) -> int:
@@ -123,9 +123,9 @@ class Encoder:
                 if id(document) not in units:
                     units[id(document)] = self._units(document)
                 mask = token_mask(document, row.gold[document.id])
-                gold += [1 in mask[start:end] for start, end in units[id(document)].spans]
+                gold += [mask[a:b].count(1) / max(1, b - a) for a, b in units[id(document)].spans]
             documents = tuple(units[id(document)] for document in row.documents)
-            examples.append(Example(_long(query), documents, torch.tensor(gold, dtype=torch.bool)))
+            examples.append(Example(_long(query), documents, torch.tensor(gold)))
         return examples
 
     def _units(self, document: Document) -> Units:

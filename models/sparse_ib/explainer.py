@@ -8,9 +8,10 @@ from models.sparse_ib.reading import MATCH_KINDS
 
 
 class Explainer(nn.Module):
-    def __init__(self, width: int, *, reads_queries: bool) -> None:
+    def __init__(self, width: int, *, reads_queries: bool, is_supervised: bool) -> None:
         super().__init__()
-        self.content = SlowLinear(width, 1, pace=0.003)
+        # Gold rationales say far more about a unit's content than labels do.
+        self.content = SlowLinear(width, 1, pace=0.01 if is_supervised else 0.003)
         self.direct = SlowLinear(PLACE_KINDS + 1, 1)
         self.combined = nn.Sequential(nn.Linear(PLACE_KINDS + 1, 32), nn.GELU(), SlowLinear(32, 1))
         self.relevance = _Relevance(width) if reads_queries else None

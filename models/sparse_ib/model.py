@@ -55,7 +55,9 @@ class SparseIb(nn.Module):
         if task.fine_tunes:
             self.gate = SlowLinear(width, 1)
         else:
-            self.explainer = Explainer(width, reads_queries=task.reads_queries)
+            self.explainer = Explainer(
+                width, reads_queries=task.reads_queries, is_supervised=task.rationale_share > 0
+            )
             self.pooler = Pooler(width, labels, reads_queries=task.reads_queries)
         if task.rereads:
             pace = 1.0 if task.fine_tunes else 0.1
@@ -101,7 +103,8 @@ class SparseIb(nn.Module):
         """The mask of ones and zeros that inference uses."""
         if self.task.explains:
             return gates.top_mask(scored.logits, scored.examples, pi)
-        return self._gold(scored) if self.task.variant == "gold" else scored.inputs.is_real.float()
+        is_kept = self._gold(scored) > 0 if self.task.variant == "gold" else scored.inputs.is_real
+        return is_kept.float()
 
     def predict(self, scored: Scored, mask: Tensor) -> Tensor:
         if self.task.rereads:

@@ -28,7 +28,7 @@ class SparseIbSettings:
     sparsity_weight: float = 1.0
     #: The share of rows whose gold rationale takes the place of the sparsity term, and its γ.
     rationale_share: float = 0.0
-    rationale_weight: float = 5.0
+    rationale_weight: float = 20.0
     #: On the encoder's vectors. 0 turns off the backbone's own dropout too.
     dropout: float = 0.2
 

@@ -190,7 +190,7 @@ def _digest(lessons: list[Lesson], task: Task) -> str:
     """Of all that training sees: the gold rationales count only where they are used."""
     digest = hashlib.sha256()
     for example, label, is_supervised, *_ in lessons:
-        gold = example.gold & (is_supervised or task.variant == "gold")
+        gold = example.gold * (is_supervised or task.variant == "gold")
         parts = [torch.tensor([label]), example.query, example.lengths, example.joined(0)[0], gold]
         digest.update(torch.cat(parts).numpy().tobytes())
     return digest.hexdigest()
