@@ -170,9 +170,11 @@ class Eib(nn.Module):
 
     def _v_information(self, batch: Sequence[Example], prefix: Tensor, draws: int) -> Tensor:
         samples = [example.prompt.tokens[: example.prompt.sample_end] for example in batch]
+        # First, as autocast may reuse a copy of a weight that it made without a gradient.
+        given_t = self._score(samples * draws, prefix)
         with torch.no_grad():  # Once, however many draws of T there are.
             alone = self._score(samples, None)
-        return losses.v_information(self._score(samples * draws, prefix), alone.repeat(draws))
+        return losses.v_information(given_t, alone.repeat(draws))
 
     def _score(self, samples: list[list[int]], prefix: Tensor | None) -> Tensor:
         scorer = self.scorer if self.settings.own_scorer else self.encoder

@@ -100,6 +100,7 @@ def plain_refiner(folder: Path) -> Callable[[str, str, str], str]:
         )
         for hook in hooks:
             hook.remove()
-        return (row.finished and encoder.text(row.written)) or hypothesis
+        text = encoder.text(row.written) if row.finished else ""
+        return hypothesis if text in ("", prompt.hypothesis) else text
 
     return refine
