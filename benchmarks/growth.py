@@ -45,20 +45,21 @@ def write_table(path: Path, pool: list[str], rows: int) -> None:
             print(json.dumps(row | {"explanation": explanation}), file=file)
 
 
-def watch(command: list[str | Path]) -> tuple[float, float, list[float]]:
-    """The command's seconds, and the peak resident gigabytes of it and of each of its workers."""
-    start, peaks = time.perf_counter(), Counter[int]()
+def watch(command: list[str | Path]) -> tuple[float, float, float, list[float]]:
+    """Seconds, CPU seconds, and the peak resident gigabytes of the command and of each worker."""
+    start, peaks, busy = time.perf_counter(), Counter[int](), {}
     process = psutil.Popen(command, stdout=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             children = process.children(recursive=True)
             for member in [process, *(c for c in children if "LokyProcess" in str(c.cmdline()))]:
                 peaks[member.pid] = max(peaks[member.pid], member.memory_info().rss)
+                busy[member.pid] = sum(member.cpu_times()[:2])
         time.sleep(0.1)
     if process.returncode:
         sys.exit("The build failed.")
-    main = peaks.pop(process.pid)
-    return time.perf_counter() - start, main / 1e9, [peak / 1e9 for peak in peaks.values()]
+    main, seconds = peaks.pop(process.pid), time.perf_counter() - start
+    return seconds, sum(busy.values()), main / 1e9, [peak / 1e9 for peak in peaks.values()]
 
 
 def main() -> None:
@@ -69,15 +70,15 @@ def main() -> None:
     build = [Path(sys.executable).with_name("mixexpl"), "build", "--recipe", "rules"]
     build += ["--workers", arguments.workers] if arguments.workers else []
     pool = real_sentences()
-    print("| Source rows | Pairs | Seconds | Rows/s | Peak GB, main | Peak GB, each worker |")
+    print("| Source rows | Pairs | Seconds | CPU seconds | Peak GB, main | Peak GB, each worker |")
     print("|---|---|---|---|---|---|", flush=True)
     for rows in arguments.sizes:
         with TemporaryDirectory() as scratch:
             table, out = Path(scratch, "table.jsonl"), Path(scratch, "corpus")
             write_table(table, pool, rows)
-            seconds, own, workers = watch([*build, "--input", table, "--out", out])
+            seconds, busy, own, workers = watch([*build, "--input", table, "--out", out])
             print(
-                f"| {rows:,} | {read_manifest(out).rows:,} | {seconds:.0f} | {rows / seconds:,.0f} "
+                f"| {rows:,} | {read_manifest(out).rows:,} | {seconds:.0f} | {busy:.0f} "
                 f"| {own:.2f} | {', '.join(f'{peak:.2f}' for peak in workers)} |",
                 flush=True,
             )

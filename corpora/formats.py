@@ -38,7 +38,7 @@ def read_science_qa(file: TextIO, split: str | None) -> Records:
         if letter not in choices:
             yield UNKNOWN_LABEL
             continue
-        answer = _sentence(f"The answer is ({letter}) {choices[letter]}")
+        answer = as_sentence(f"The answer is ({letter}) {choices[letter]}")
         gold = _CONTROL.sub("", record["justification"])
         yield _row(question, answer, gold, split, record["questionID"])
 
@@ -51,7 +51,7 @@ def read_sen_making(file: TextIO, split: str | None) -> Records:
                 if first.strip() == second.strip():
                     yield Unusable("identical-sentences")
                     continue
-                sample = f"Sentence 1 is {_sentence(first)} Sentence 2 is {_sentence(second)}"
+                sample = f"Sentence 1 is {as_sentence(first)} Sentence 2 is {as_sentence(second)}"
                 verdict = "Sentence 2 is true." if false == 0 else "Sentence 1 is true."
                 yield _row(sample, verdict, gold, split, str(record.get("id", "")))
             case _:
@@ -106,8 +106,8 @@ def _updates(record: dict[str, Any], kind: str, effect: str, split: str | None) 
         yield Unusable("no-update")
         return
     sample = (
-        f"Premise is {_sentence(record['Input_premise'])} "
-        f"Hypothesis is {_sentence(record['Input_hypothesis'])} Update is {_sentence(update)}"
+        f"Premise is {as_sentence(record['Input_premise'])} "
+        f"Hypothesis is {as_sentence(record['Input_hypothesis'])} Update is {as_sentence(update)}"
     )
     golds = record.get(f"{kind}_comet_supervision") or record.get(f"{kind}_conceptnet_supervision")
     for gold in golds if isinstance(golds, list) and golds else [golds]:
@@ -127,7 +127,7 @@ def read_aqua_rat(file: TextIO, split: str | None) -> Records:
                     yield UNKNOWN_LABEL
                     continue
                 sample = " ".join([question.strip(), *choices.values()])
-                answer = _sentence(f"The answer is {choices[letter]}")
+                answer = as_sentence(f"The answer is {choices[letter]}")
                 yield _row(sample, answer, record.get("rationale"), split)
             case _:
                 yield MALFORMED
@@ -142,7 +142,7 @@ def _json_lines(file: TextIO) -> Iterator[Any]:
             yield None
 
 
-def _sentence(text: str) -> str:
+def as_sentence(text: str) -> str:
     text = text.strip()
     return text if text.rstrip("\"'”’").endswith((".", "!", "?")) else f"{text}."
 

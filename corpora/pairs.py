@@ -68,7 +68,7 @@ class Pairs:
 def read_pairs(path: Path, *, encoding: str = "utf-8", sheet: str | None = None) -> Pairs:
     expect = [name for names in (*TEXT_COLUMNS.values(), _OPERATIONS) for name in names]
     table = read_table(path, expect=expect, encoding=encoding, sheet=sheet)
-    texts = {field: _texts(table, names) for field, names in TEXT_COLUMNS.items()}
+    texts = {field: text_column(table, names) for field, names in TEXT_COLUMNS.items()}
     for label in ("corpus", "id", "status"):
         if (cells := texts[label]) is not None:
             texts[label] = [cell.strip() for cell in cells]
@@ -77,7 +77,7 @@ def read_pairs(path: Path, *, encoding: str = "utf-8", sheet: str | None = None)
     return Pairs(table=table, operations=_operations(table), **texts)
 
 
-def _texts(table: Table, names: tuple[str, ...]) -> list[str] | None:
+def text_column(table: Table, names: tuple[str, ...]) -> list[str] | None:
     if (column := table.find(*names)) is None:
         return None
     if name_key(column) in _WITH_PREAMBLE:

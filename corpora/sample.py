@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
-from corpora.formats import _sentence
+from corpora.formats import as_sentence
 
 LABELS = ("entailment", "neutral", "contradiction")
 
@@ -23,13 +23,13 @@ class Sample:
     @classmethod
     def of_question(cls, question: str, answer: str) -> Self:
         question, answer = question.strip(), answer.strip()
-        verdict = _sentence(_ANSWER + answer) if answer else ""
+        verdict = as_sentence(_ANSWER + answer) if answer else ""
         return cls(question, verdict, {"question": question, "answer": answer})
 
     @classmethod
     def of_inference(cls, premise: str, hypothesis: str, label: str) -> Self:
         parts = {"premise": premise.strip(), "hypothesis": hypothesis.strip(), "label": label}
-        text = f"{_PREMISE}{_sentence(premise)}{_CLAIM}{_sentence(hypothesis)}"
+        text = f"{_PREMISE}{as_sentence(premise)}{_CLAIM}{as_sentence(hypothesis)}"
         return cls(text, f"The label is {label}.", parts)
 
     @classmethod

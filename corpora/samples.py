@@ -12,7 +12,7 @@ from corpora import ecqa, eib_release
 from corpora.cells import cell_text, split_named
 from corpora.errors import DataError
 from corpora.esnli import read_esnli
-from corpora.pairs import TEXT_COLUMNS, _texts
+from corpora.pairs import TEXT_COLUMNS, text_column
 from corpora.rows import SPLITS
 from corpora.sample import LABELS, Sample
 from corpora.tables import Table, read_table
@@ -61,10 +61,12 @@ def read_samples(name: str | Path, *, encoding: str = "utf-8", sheet: str | None
     `premise`, `hypothesis` and `label`; or in those of ECQA, e-SNLI or the EIB authors.
     """
     table = _table(name, encoding, sheet)
-    hypothesis = _texts(table, TEXT_COLUMNS["hypothesis"])
+    hypothesis = text_column(table, TEXT_COLUMNS["hypothesis"])
     if table.find(*TEXT_COLUMNS["task_input"]):
         table.require(*TEXT_COLUMNS["task_output"])
-        sides = (_texts(table, TEXT_COLUMNS[side]) or [] for side in ("task_input", "task_output"))
+        sides = (
+            text_column(table, TEXT_COLUMNS[side]) or [] for side in ("task_input", "task_output")
+        )
         samples = list(map(Sample.of_task, *sides))
     elif table.find(*_INFERENCE["premise"]):
         samples = _inferences(table)
@@ -74,11 +76,11 @@ def read_samples(name: str | Path, *, encoding: str = "utf-8", sheet: str | None
         table.require("question", "task_input", "premise", "q_text")
         columns = (table.text(table.require(*names)) for names in _QUESTION.values())
         samples = list(map(Sample.of_question, *columns))
-    splits = _texts(table, ("split",))
+    splits = text_column(table, ("split",))
     return Samples(
         table=table,
         samples=samples,
-        explanation=_texts(table, _GOLD),
+        explanation=text_column(table, _GOLD),
         hypothesis=hypothesis,
         candidates=_candidates(table),
         split=splits and [split_named(cell) or cell for cell in splits],

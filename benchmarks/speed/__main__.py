@@ -1,10 +1,11 @@
 """Time mixexpl beside its baselines, and print ratios and peak memory.
 
-    python -m benchmarks.speed [CASE...] [--no-bf16] [--repeats N]
+    python -m benchmarks.speed [CASE...]
 
 A case is a module in `cases/` with a `TITLE` and two functions, `ours()` and `baseline()`, that
-each return a `Timing`. Each side runs in a process of its own. A case that sets `PEERS = True` runs
-its baseline in an environment made from `peers.txt`, so its imports belong inside the functions.
+each return a `Timing`. Each side runs in a process of its own, and ours once more in fp32.
+A case that sets `PEERS = True` runs its baseline in an environment made from `peers.txt`, so its
+imports belong inside the functions.
 """
 
 import argparse
@@ -38,15 +39,13 @@ def peer_python() -> Path:
     return python
 
 
-def measure(python: Path | str, case: str, side: str, *, bf16: bool) -> tuple[Timing, float]:
+def measure(python: Path | str, case: str, side: str, *, bf16: bool = True) -> tuple[Timing, float]:
     """One side's timing, and the peak resident gigabytes of it and its children."""
-    # Without bf16, the kernels are held to AVX2 too, as on the processors that lack it.
-    held = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
-    held |= {"MIXEXPL_PRECISION": "float32"}
+    precision = {} if bf16 else {"MIXEXPL_PRECISION": "float32"}
     command = [str(python), "-m", "benchmarks.speed.timing", case, side]
     with TemporaryFile() as output:
         process = psutil.Popen(
-            command, stdout=output, cwd=HERE.parent.parent, env=os.environ | ({} if bf16 else held)
+            command, stdout=output, cwd=HERE.parent.parent, env=os.environ | precision
         )
         peak = 0
         while process.poll() is None:
@@ -63,31 +62,26 @@ def measure(python: Path | str, case: str, side: str, *, bf16: bool) -> tuple[Ti
 def main() -> None:
     parser = argparse.ArgumentParser(description="Time mixexpl beside its baselines.")
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
-    parser.add_argument("--no-bf16", action="store_true", help="as on a processor without it")
-    parser.add_argument("--repeats", type=int, default=1, help="keep the fastest of each side")
     arguments = parser.parse_args()
     if unknown := set(arguments.cases).difference(CASES):
         parser.error(f"there is no case {min(unknown)}; choose from {', '.join(CASES)}")
-    print("| Work | Ours | Baseline | Ratio | Peak GB, ours / baseline | Sample, ours / baseline |")
-    print("|---|---|---|---|---|---|", flush=True)
+    print("| Work | Ours | Baseline | Ratio | In fp32 | GB: ours, in fp32, baseline | Sample |")
+    print("|---|---|---|---|---|---|---|", flush=True)
     for name in arguments.cases or CASES:
         case = import_module(f"benchmarks.speed.cases.{name}")
         theirs = peer_python() if getattr(case, "PEERS", False) else sys.executable
-        (ours, our_peak), (baseline, their_peak) = (
-            max(
-                (
-                    measure(python, name, side, bf16=not arguments.no_bf16)
-                    for _ in range(arguments.repeats)
-                ),
-                key=lambda result: result[0].rate,
-            )
-            for python, side in ((sys.executable, "ours"), (theirs, "baseline"))
-        )
-        print(
-            f"| {case.TITLE} | {ours} | {baseline} | {ours.rate / baseline.rate:.1f}× "
-            f"| {our_peak:.1f} / {their_peak:.1f} | {ours.count:,} / {baseline.count:,} |",
-            flush=True,
-        )
+        ours, our_peak = measure(sys.executable, name, "ours")
+        baseline, their_peak = measure(theirs, name, "baseline")
+        fp32, fp32_peak = measure(sys.executable, name, "ours", bf16=False)
+        cells = [
+            case.TITLE,
+            ours,
+            baseline,
+            *(f"{timing.rate / baseline.rate:.1f}×" for timing in (ours, fp32)),
+            f"{our_peak:.1f}, {fp32_peak:.1f}, {their_peak:.1f}",
+            f"{ours.count:,} / {baseline.count:,}",
+        ]
+        print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from models.batching import by_token_count
 from models.errors import ModelError
 from models.pretrained import load_model
 from models.sparse_ib.encoding import Frame
+from models.training.dropout import QuickDropout
 
 #: Small batches stay in a processor's cache, and large ones keep an accelerator busy.
 _BATCH_TOKENS = {"cpu": 1024, "other": 16_384}
@@ -69,13 +71,16 @@ class Backbone(nn.Module):
             for window, (_, text) in zip(windows, framed, strict=True)
             if window.log_mask is not None
         ]
-        if biases:
-            bias = torch.stack(biases).masked_fill(inputs["attention_mask"] == 0, -torch.inf)
+        if biases or self.training:  # The quick dropout of attention needs a mask of numbers.
+            is_padding = inputs["attention_mask"] == 0
+            bias = torch.stack(biases) if biases else is_padding.float()
+            bias = bias.masked_fill(is_padding, -torch.inf)
             inputs["attention_mask"] = bias[:, None, None].to(self.body.dtype)
         return inputs
 
     def _run(self, inputs: dict[str, Tensor]) -> Tensor:
-        layers = self.body(**inputs, output_hidden_states=True).hidden_states
+        with QuickDropout() if self.training else nullcontext():
+            layers = self.body(**inputs, output_hidden_states=True).hidden_states
         return torch.cat([layers[len(layers) // 2], layers[-1]], dim=-1)
 
     @torch.no_grad()

@@ -16,9 +16,11 @@ from mixexpl.hardware import choose_device
 from mixexpl.terminal import progress_bars
 from models import checkpoint
 from models.batching import by_token_count
+from models.inference import speed_up
 from models.memory import clear_when_out_of_memory
 from models.metrics.rationales import check_pi
 from models.sparse_ib import gates
+from models.sparse_ib.backbone import Backbone
 from models.sparse_ib.encoding import Encoder, Example, Frame
 from models.sparse_ib.model import Scored, SparseIb
 from models.sparse_ib.reading import chunks
@@ -68,10 +70,13 @@ class Extractor:
         check_pi(pi)
         task, config, tokenizer = checkpoint.read_description(Path(folder), KIND, Task)
         frame = Frame(tokenizer, config)
-        self._task, self._device = task, choose_device()
+        self._task, device = task, choose_device()
         self._model = SparseIb(task, config, frame, pretrained=False)
         checkpoint.read_weights(Path(folder), self._model)
-        self._model.place(self._device).eval()
+        self._model.place(device).eval()
+        for part in list(self._model.modules()):
+            if isinstance(part, Backbone):
+                speed_up(part, device)
         self._encoder = Encoder(tokenizer, frame, task)
         self.labels: list[str] = task.labels
         self.pi: float = self._share(pi, task.pi)
@@ -128,11 +133,9 @@ class Extractor:
         share = self._share(pi, self.pi)
         self._check_queries(rows)
         examples, verdicts = self._encoder.examples(rows), {}
-        device = self._device
         with (
             progress_bars(show=progress) as bars,
             torch.inference_mode(),
-            torch.autocast(device.name, torch.bfloat16, enabled=device.precision == "bfloat16"),
             clear_when_out_of_memory("shorter texts"),
         ):
             bar = bars.add_task("Extracting", total=len(rows))
