@@ -41,7 +41,7 @@ def centre_logits(model: Any) -> None:
 
 
 def _linear(weight: Tensor, bias: Any) -> nn.Linear:
-    layer = nn.Linear(*weight.shape[::-1], device="meta")
+    layer = nn.Linear(weight.shape[1], weight.shape[0], device="meta")
     layer.weight, layer.bias = nn.Parameter(weight.contiguous(), requires_grad=False), bias
     return layer
 
@@ -51,7 +51,7 @@ class _WithGelu(nn.Module):
 
     def __init__(self, layer: PackedLinear, approximation: str) -> None:
         super().__init__()
-        self._arguments = (layer._weight, layer._bias, "gelu", [], approximation)
+        self._arguments: tuple[Any, ...] = (layer._weight, layer._bias, "gelu", [], approximation)
 
     def forward(self, states: Tensor) -> Tensor:
         return torch.ops.mkldnn._linear_pointwise(states, *self._arguments)

@@ -123,7 +123,7 @@ import models
 from benchmarks import gpu
 folder = pathlib.Path(sys.argv[1])
 gpu.time_epoch(folder, "default", 2, float, **{TINY})
-print(len(models.refine_table(folder / "model", folder / "pairs.jsonl", folder / "out.csv")))
+print(len(models.Refiner(folder / "model").many(["aa ab.", "ac. ac.", ""])))
 """
     call = [sys.executable, "-c", script, tmp_path]
     done = subprocess.run(call, cwd=Path(__file__).parents[2], capture_output=True, text=True)
