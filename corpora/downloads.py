@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 
-import platformdirs
-
 from corpora.errors import DataError
 
 
@@ -25,6 +23,8 @@ def github(repository: str, commit: str, path: str, sha256: str | None = None) -
 
 
 def cache_folder() -> Path:
+    import platformdirs  # Not at the top: training on local files runs without it.
+
     return platformdirs.user_cache_path("mixexpl") / "data"
 
 

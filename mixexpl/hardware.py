@@ -2,10 +2,10 @@
 
 from mixexpl.errors import SettingsError
 from perturb import device
-from perturb.device import Device
+from perturb.device import Device, bound_kernel_caches
 from perturb.errors import PerturbError
 
-__all__ = ["Device", "choose_device"]
+__all__ = ["Device", "bound_kernel_caches", "choose_device"]
 
 
 def choose_device() -> Device:

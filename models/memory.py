@@ -5,6 +5,7 @@ import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from mixexpl.hardware import bound_kernel_caches
 from models.errors import ModelError
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
@@ -27,6 +28,7 @@ def keep_freed_memory() -> None:
 
     It holds for the whole process, so the commands call it and the Python API doesn't.
     """
+    bound_kernel_caches()
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)

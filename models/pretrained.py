@@ -59,10 +59,25 @@ def load_model(auto_class: Any, config: Any, weights: str | None, **options: Any
     options = {"dtype": torch.float32, "trust_remote_code": False} | options
     if weights:
         with loading(weights):
-            return auto_class.from_pretrained(
-                weights, config=deepcopy(config), use_safetensors=True, **options
+            model, loaded = auto_class.from_pretrained(
+                weights,
+                config=deepcopy(config),
+                use_safetensors=True,
+                output_loading_info=True,
+                **options,
             )
+        # Transformers would make them up at random. We never use an encoder's pooler.
+        if missing := sorted(key for key in loaded["missing_keys"] if "pooler" not in key):
+            raise ModelError(f"{weights} has no weights for {missing[0]}. Name another model.")
+        return model
     with no_init_weights():
         model = auto_class.from_config(deepcopy(config), **options)
     model.tie_weights()
     return model
+
+
+def encoder_window(tokenizer: Any, config: Any) -> int:
+    """The most tokens that an encoder reads at once."""
+    positions = getattr(config, "max_position_embeddings", 514)
+    # RoBERTa keeps two positions for padding, and a local tokenizer may state no limit.
+    return tokenizer.model_max_length if tokenizer.model_max_length <= positions else positions - 2

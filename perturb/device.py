@@ -43,3 +43,9 @@ def choose_device() -> Device:
     else:
         name, native_bf16 = "cpu", torch.cpu._is_avx512_bf16_supported()
     return Device(name, asked or ("bfloat16" if native_bf16 else "float32"))
+
+
+def bound_kernel_caches() -> None:
+    """oneDNN and torch each keep a kernel for each shape of batch, which would take gigabytes."""
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "32")

@@ -10,8 +10,6 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import platformdirs
-
 from perturb import conda_forge
 from perturb.errors import PerturbError
 
@@ -30,6 +28,8 @@ def locate() -> str | Path:
     """The model's name if it is installed, else its folder in the user's cache."""
     if importlib.util.find_spec(MODEL):
         return MODEL
+    import platformdirs
+
     folder = platformdirs.user_cache_path("mixexpl") / f"{MODEL}-{VERSION}"
     if not folder.is_dir():
         folder.parent.mkdir(parents=True, exist_ok=True)

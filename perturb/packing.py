@@ -1,9 +1,9 @@
 """Linear layers whose weights are laid out once for an x86 processor, and not on every call."""
 
-import os
-
 import torch
 from torch import Tensor, nn
+
+from perturb.device import bound_kernel_caches
 
 
 class PackedLinear(nn.Module):
@@ -23,9 +23,7 @@ def pack(model: nn.Module) -> None:
     is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
     if not (is_x86 and torch.backends.mkldnn.is_available()):
         return
-    # oneDNN and torch each keep a kernel for each shape of batch, which would grow to 700 MB.
-    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(cache, "32")
+    bound_kernel_caches()
     for parent in list(model.modules()):
         for name, layer in parent.named_children():
             if type(layer) is nn.Linear and _has_kernels(layer.weight):

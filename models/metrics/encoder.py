@@ -41,7 +41,7 @@ def load_encoder(name: str, *, layer: int | None, dtype: "torch.dtype") -> Encod
     """Load up to `layer`: by default 17 for RoBERTa-large, and the last for other models."""
     from transformers import AutoModel  # Slow, and `--help` imports this module.
 
-    from models.pretrained import load_config, load_model, load_tokenizer
+    from models.pretrained import encoder_window, load_config, load_model, load_tokenizer
 
     with _ways_out():
         config, tokenizer = load_config(name), load_tokenizer(name)
@@ -59,13 +59,8 @@ def load_encoder(name: str, *, layer: int | None, dtype: "torch.dtype") -> Encod
         )
     config.num_hidden_layers = layer
     with _ways_out():
-        model, loaded = load_model(AutoModel, config, name, dtype=dtype, output_loading_info=True)
-    if missing := sorted(key for key in loaded["missing_keys"] if "pooler" not in key):
-        raise ModelError(f"The BERTScore model {name} has no weights for {missing[0]}.")
-    # RoBERTa keeps two positions for padding, and a local tokenizer may state no limit.
-    max_tokens = min(tokenizer.model_max_length, config.max_position_embeddings)
-    if max_tokens < tokenizer.model_max_length:
-        max_tokens -= 2
+        model = load_model(AutoModel, config, name, dtype=dtype)
+    max_tokens = encoder_window(tokenizer, config)
     return Encoder(model=model.eval(), tokenizer=tokenizer, layer=layer, max_tokens=max_tokens)
 
 

@@ -13,6 +13,7 @@ from corpora.errors import DataError
 from corpora.rationale_rows import Document, RationaleRow, Span, refuse_too_long
 from models.errors import ModelError
 from models.metrics.spans import token_mask
+from models.pretrained import encoder_window
 from models.sparse_ib.settings import Task
 
 _MAX_WINDOW = 512
@@ -84,10 +85,8 @@ class Frame:
             raise ModelError("Sparse-IB needs an encoder, such as BERT or MiniLM, as its backbone.")
         self.separator, self.padding = int(self._middle[0]), int(tokenizer.pad_token_id)
         self.has_types = any(pair.get("token_type_ids", ()))
-        # RoBERTa's table of positions has two that are never used.
-        positions = getattr(config, "max_position_embeddings", _MAX_WINDOW + 2)
-        positions -= 0 if positions == tokenizer.model_max_length else 2
-        self._room = min(_MAX_WINDOW, positions) - (len(ids) - len(query) - len(text))
+        window = min(_MAX_WINDOW, encoder_window(tokenizer, config))
+        self._room = window - (len(ids) - len(query) - len(text))
         self.longest_query = int(self._room * (1 - _TEXT_SHARE))
 
     def room(self, query: Tensor) -> int:

@@ -132,7 +132,8 @@ class Extractor:
     ) -> list[_Verdict]:
         share = self._share(pi, self.pi)
         self._check_queries(rows)
-        examples, verdicts = self._encoder.examples(rows), {}
+        examples = self._encoder.examples(rows)
+        verdicts: dict[int, _Verdict] = {}
         with (
             progress_bars(show=progress) as bars,
             torch.inference_mode(),

@@ -72,7 +72,8 @@ def extract_file(
         if from_eraser:
             records = extractor.eraser(rows, progress=progress)
             columns = {name: [record[name] for record in records] for name in records[0]}
-            labels, cards = columns["classification"], map(page.eraser_card, rows, records)
+            labels = columns["classification"]
+            cards: Iterator[page.Card] = map(page.eraser_card, rows, records)
             write_table(columns, temporaries[0], suffix=suffix)
         else:
             labels, cards = _extract_table(extractor, texts, temporaries[0], suffix, progress)

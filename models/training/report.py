@@ -66,7 +66,7 @@ library_name: mixexpl
 {progress.step:,} steps in {progress.seconds / 60:.1f} minutes; {progress.ended}. These are the
 weights of step {progress.best_step:,}, which had the lowest validation loss.
 
-| Validation, a row | Nats |
+| On validation | Mean of a row |
 |---|---|
 {losses}
 

@@ -26,6 +26,7 @@ TINY = {"n_layer": 2, "n_embd": 32, "n_head": 2, "vocab_size": 800}
 CUDA = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA")]
 ABSENT = "datasets hypothesis matplotlib nltk pooch pydantic python_calamine scipy"
 ABSENT += " sentence_transformers sklearn spacy textual lemminflect loky py3langid rattler"
+ABSENT += " platformdirs"
 
 
 @pytest.fixture(scope="module", params=["cpu", pytest.param("cuda", marks=CUDA)])

@@ -6,9 +6,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
-from tokenizers import ByteLevelBPETokenizer
+from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer
 from transformers import (
+    AutoModel,
     AutoModelForCausalLM,
+    BertConfig,
+    BertTokenizer,
     GPT2Config,
     LlamaConfig,
     PreTrainedTokenizerFast,
@@ -47,6 +50,26 @@ def backbones(tmp_path_factory, demo_corpus):
     return folders
 
 
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    """A tiny BERT with random weights, whose windows hold 48 tokens."""
+    folder = tmp_path_factory.mktemp("encoder")
+    pieces = BertWordPieceTokenizer()
+    words = [
+        "apple river stone cloud tiger piano candle garden good great bad awful",
+        "the a we it sat went near over door road day town is there . ?",
+    ]
+    pieces.train_from_iterator(words * 2, show_progress=False)
+    BertTokenizer(vocab=pieces.get_vocab(), model_max_length=48).save_pretrained(folder)
+    set_seed(0)
+    shape = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
+    config = BertConfig(
+        vocab_size=pieces.get_vocab_size(), num_hidden_layers=2, max_position_embeddings=48, **shape
+    )
+    AutoModel.from_config(config).save_pretrained(folder)
+    return str(folder)
+
+
 @pytest.fixture
 def stored_model(tmp_path):
     """A model's folder as an earlier version stored it, from tests/fixtures/NAME.
@@ -61,6 +84,7 @@ def stored_model(tmp_path):
             name: np.random.RandomState(zlib.crc32(name.encode())).normal(0, 0.3, shape)
             for name, shape in json.loads((folder / "tensors.json").read_text()).items()
         }
+        tensors |= {name: tensors[name] + 4 for name in tensors if name.endswith(".spread")}
         tensors = {name: values.astype(np.float32) for name, values in tensors.items()}
         save_file(tensors, folder / "model.safetensors")
         return folder, json.loads((folder / "outputs.json").read_text())

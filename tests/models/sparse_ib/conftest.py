@@ -2,8 +2,6 @@ import json
 from random import Random
 
 import pytest
-from tokenizers import BertWordPieceTokenizer
-from transformers import AutoModel, BertConfig, BertTokenizer, set_seed
 
 import models
 
@@ -16,23 +14,6 @@ MOODS = {"POS": ["good", "great"], "NEG": ["bad", "awful"]}
 def quickly_and_exactly(monkeypatch):
     monkeypatch.setenv("MIXEXPL_PRECISION", "float32")
     monkeypatch.setattr("models.training.report.write_plot", lambda *_: None)
-
-
-@pytest.fixture(scope="session")
-def encoder(tmp_path_factory):
-    """A tiny BERT with random weights, whose windows hold 48 tokens."""
-    folder = tmp_path_factory.mktemp("encoder")
-    pieces = BertWordPieceTokenizer()
-    words = [*THINGS, *FILLER, *MOODS["POS"], *MOODS["NEG"], "is there . ?"]
-    pieces.train_from_iterator(words * 2, show_progress=False)
-    BertTokenizer(vocab=pieces.get_vocab(), model_max_length=48).save_pretrained(folder)
-    set_seed(0)
-    shape = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
-    config = BertConfig(
-        vocab_size=pieces.get_vocab_size(), num_hidden_layers=2, max_position_embeddings=48, **shape
-    )
-    AutoModel.from_config(config).save_pretrained(folder)
-    return str(folder)
 
 
 def mood_row(rng):

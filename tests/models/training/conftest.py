@@ -11,6 +11,7 @@ from safetensors.torch import load_file
 import mixexpl
 import models
 import models.eib.training  # Once, and not in each child.
+import models.sparse_ib.training
 
 
 @pytest.fixture(scope="session")
@@ -37,6 +38,11 @@ def quickly(monkeypatch):
 def eib(pairs, backbones):
     """Trains a tiny model into `out`."""
     return partial(models.train, "eib", **pairs, backbone=backbones["gpt2"], patience=99)
+
+
+@pytest.fixture
+def sparse_ib(encoder):
+    return partial(models.train, "sparse-ib", "demo", backbone=encoder, patience=99)
 
 
 class Child:

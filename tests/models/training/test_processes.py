@@ -18,6 +18,8 @@ CASES = {
     "eib": ("eib", {"batch_size": 4, "micro_batch_size": 2}),
     "eib-paper": ("eib", {"preset": "paper", "batch_size": 3}),
     "eib-split-batches": ("eib", {"batch_size": 3, "bottleneck": False, "selects_words": False}),
+    "sparse-ib": ("sparse_ib", {"batch_size": 8, "micro_batch_size": 4}),
+    "sparse-ib-paper": ("sparse_ib", {"preset": "paper", "batch_size": 4}),
 }
 FP32 = {"MIXEXPL_PRECISION": "float32"}
 
