@@ -15,7 +15,6 @@ from corpora.rows import SPLITS
 from corpora.samples import read_samples
 from mixexpl.arguments import Names, several
 from mixexpl.manifest import MANIFEST
-from mixexpl.terminal import say
 from models.baselines.settings import PRESETS, SUPERVISED
 from models.baselines.supervised import MAX_TOKENS, prompts
 from models.eib.encoding import Encoder, Example
@@ -24,6 +23,7 @@ from models.eib.pairs import Pair, read_rows, read_splits
 from models.pretrained import load_config, load_tokenizer
 from models.training import run
 from models.training.batches import Batches
+from models.training.counts import announce, none_left
 from models.training.job import train_model
 from models.training.settings import from_preset
 
@@ -65,11 +65,7 @@ def train_supervised(
     for split, pairs in (("train", train), ("validation", held_out)):
         lengths = _usable(pairs, encoder, model.context, left_out)
         if not lengths:
-            reasons = ", ".join(f"{count} {reason}" for reason, count in left_out.items())
-            raise DataError(
-                f"There are no {split} rows (left out: {reasons or 'none'}). "
-                "Give more rows, or name validation rows with --validation."
-            )
+            raise none_left(split, "rows", left_out)
         rows = list(lengths)
         if split == "validation":
             rows = Random(training.seed).sample(rows, min(len(rows), VALIDATION_ROWS))
@@ -87,9 +83,7 @@ def train_supervised(
         digest.update(ascii(rows).encode())
 
     if progress:
-        say(f"{counts['train']:,} train and {counts['validation']:,} validation rows.")
-        for reason, count in left_out.items():
-            say(f"Left out {count:,}: {reason}.")
+        announce(counts["train"], counts["validation"], "rows", left_out)
     return train_model(
         model,
         batches[0],

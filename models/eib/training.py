@@ -9,9 +9,7 @@ from typing import Any
 
 from transformers import set_seed
 
-from corpora.errors import DataError
 from mixexpl.arguments import Names, several
-from mixexpl.terminal import say
 from models.eib import stored
 from models.eib.encoding import CHARACTERS_A_TOKEN, Encoder, Example, Prompt
 from models.eib.model import Eib
@@ -20,6 +18,7 @@ from models.eib.settings import PRESETS, EibSettings
 from models.pretrained import load_config, load_tokenizer
 from models.training import run
 from models.training.batches import Batches
+from models.training.counts import announce, none_left
 from models.training.job import train_model
 from models.training.settings import from_preset
 
@@ -66,11 +65,7 @@ def train_eib(
         pairs = with_clean_pairs(pairs, shape.clean_share, rng)
         pairs, lengths = _fitting(pairs, encoder, model, left_out)
         if not pairs:
-            reasons = ", ".join(f"{count} {reason}" for reason, count in left_out.items())
-            raise DataError(
-                f"There are no {split} pairs (left out: {reasons or 'none'}). "
-                "Give more rows, or name validation pairs with --validation."
-            )
+            raise none_left(split, "pairs", left_out)
         is_train = split == "train"
         interval = min(shape.writing_interval, 1 + len(pairs) // _WRITING_ROWS[split])
         interval = interval if shape.selects_words else 1
@@ -93,9 +88,7 @@ def train_eib(
 
     rows = {**counts, "left_out": dict(left_out), "sha256": digest.hexdigest()}
     if progress:
-        say(f"{counts['train']:,} train and {counts['validation']:,} validation pairs.")
-        for reason, count in left_out.items():
-            say(f"Left out {count:,}: {reason}.")
+        announce(counts["train"], counts["validation"], "pairs", left_out)
     return train_model(
         model,
         batches[0],

@@ -18,6 +18,7 @@ from models.filter.settings import KIND, PRESETS
 from models.pretrained import load_config, load_tokenizer
 from models.training import run
 from models.training.batches import Batches
+from models.training.counts import announce
 from models.training.job import train_model
 from models.training.settings import from_preset
 
@@ -46,9 +47,7 @@ def train_filter(
     out = run.usable_folder(out)
     train, validation, left_out = read_items(data, encoding=encoding, sheet=sheet)
     if progress:
-        say(f"{len(train):,} train and {len(validation):,} validation items.")
-        for reason, count in left_out.items():
-            say(f"Left out {count:,}: {reason}.")
+        announce(len(train), len(validation), "items", left_out)
         say("The first epoch is the slow one: the language model reads each item once.")
     config, tokenizer = load_config(shape.backbone, dropout=False), load_tokenizer(shape.backbone)
     model = FilterModel(shape, config, tokenizer, pretrained=True)

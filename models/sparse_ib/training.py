@@ -24,6 +24,7 @@ from models.sparse_ib.reading import chunks
 from models.sparse_ib.settings import KIND, PAPER_PI, PRESETS, USUAL_PI, SparseIbSettings, Task
 from models.training import run
 from models.training.batches import Batches
+from models.training.counts import announce
 from models.training.job import train_model
 from models.training.settings import TrainingSettings, from_preset
 
@@ -64,10 +65,8 @@ def train_sparse_ib(
     rng = Random(training.seed)
     held_out = rng.sample(rows.validation, min(len(rows.validation), VALIDATION_ROWS))
     if progress:
-        say(f"{len(rows.train):,} train and {len(held_out):,} validation rows.")
+        announce(len(rows.train), len(held_out), "rows", rows.left_out)
         say(f"Labels: {', '.join(task.labels)}. π is {task.pi:g}, by {task.granularity}.")
-        for reason, count in rows.left_out.items():
-            say(f"Left out {count:,}: {reason}.")
 
     set_seed(training.seed)
     config, tokenizer = (

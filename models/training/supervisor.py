@@ -71,6 +71,7 @@ class Supervisor(TrainerCallback):
         self._folder, self._progress, self._steps, self._bars = folder, progress, steps, bars
         self._bar = bars.add_task("", total=1.0)
         self._saved_at = self._logged_at = progress.seconds
+        self._spoke_in = -1
 
     def share_done(self, step: int) -> float:
         """How far the run has come, by the nearest of its limits."""
@@ -98,7 +99,9 @@ class Supervisor(TrainerCallback):
         )
         is_due = progress.seconds - self._saved_at > SECONDS_BETWEEN_CHECKPOINTS
         if validates or is_due or progress.step % LOG_STEPS == 0:
-            self._bars.update(self._bar, description=self._log("train", self.means.take(), epoch))
+            self._log("train", losses := self.means.take(), epoch)
+            summary = f"step {progress.step:,}, loss {losses['loss']:.4g}"
+            self._bars.update(self._bar, description=summary)
         if validates:
             self._validate(epoch)
             if progress.validations_without_gain >= settings.patience:
@@ -122,9 +125,13 @@ class Supervisor(TrainerCallback):
                 means.add(self._model(inputs["batch"]), inputs["rows"])
         self._model.train()
         losses = means.take()
-        summary = self._log("validation", losses, epoch)
-        if not self._bars.disable:
-            say(f"Validation at {summary}")
+        self._log("validation", losses, epoch)
+        # A small table has many short epochs, so this speaks once in each tenth of the run.
+        tenth = int(10 * self.share_done(progress.step))
+        if tenth > self._spoke_in and not self._bars.disable:
+            self._spoke_in = tenth
+            summary = "  ".join(f"{name} {value:.4g}" for name, value in losses.items())
+            say(f"Validation at step {progress.step:,}: {summary}")
         progress.validations_without_gain += 1
         if progress.best_loss is None or losses["loss"] < progress.best_loss:
             progress.best_loss, progress.best_step = losses["loss"], progress.step
@@ -132,7 +139,7 @@ class Supervisor(TrainerCallback):
             if processes.is_first():
                 checkpoint.write_weights(self._folder, self._model, scratch=self._folder / run.WORK)
 
-    def _log(self, split: str, losses: dict[str, float], epoch: float) -> str:
+    def _log(self, split: str, losses: dict[str, float], epoch: float) -> None:
         progress = self._progress
         if broken := [name for name, value in losses.items() if not math.isfinite(value)]:
             kept = f" The best weights so far are in {self._folder}." if progress.best_step else ""
@@ -151,4 +158,3 @@ class Supervisor(TrainerCallback):
         if processes.is_first() and (is_due or split == "validation"):
             report.write_log(self._folder, progress)
             self._logged_at = progress.seconds
-        return f"step {progress.step:,}: " + "  ".join(f"{n} {v:.4g}" for n, v in losses.items())
