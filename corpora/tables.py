@@ -1,5 +1,6 @@
 """The one reader of users' tables, for every command."""
 
+import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -20,6 +21,7 @@ MAX_BYTES = 2 * 1024**3
 _DELIMITED = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 _JSON = (".json", ".jsonl", ".ndjson")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_FENCED = re.compile(r"```\w*(\n.*\n)```\s*", re.DOTALL)
 _SUFFIXES = (*_DELIMITED, *_JSON, ".parquet", *_WORKBOOKS)
 
 
@@ -84,4 +86,6 @@ def _read_text(path: Path, encoding: str) -> str:
         raise DataError(f"{path} isn't {encoding} ({error}). {advice}") from error
     if "\0" in text[:2]:
         raise DataError(f"{path}, line 1: the text isn't {encoding}. {advice}")
-    return text.lstrip("\ufeff")
+    text = text.lstrip("\ufeff")
+    # A table copied from a chat comes in a Markdown fence. Its lines keep their numbers.
+    return fenced[1] if (fenced := _FENCED.fullmatch(text)) else text

@@ -39,4 +39,4 @@ models extract sparse-ib demo --out reviews.jsonl --html reviews.html
 
 site=$(echo "$work"/env/lib/python*/site-packages)
 ls "$site"/{corpora,perturb,mixexpl,models}/py.typed "$site"/mixexpl-*.dist-info/licenses/NOTICE >/dev/null
-echo "The $(basename "$package") install works."
+echo "The ${1:-wheel} install works."

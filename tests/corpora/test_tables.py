@@ -224,3 +224,8 @@ def test_several_sheets_need_a_name(tmp_path):
     with pytest.raises(DataError, match="no sheet 'Newest'"):
         read_table(path, sheet="Newest")
     assert read_table(path, sheet="new").text("explanation") == ["b"]
+
+
+def test_a_markdown_fence_is_no_row(read):
+    table = read("```csv\nexplanation\nIce floats.\n```\n")
+    assert (table.text("explanation"), table.positions) == (["Ice floats."], [3])

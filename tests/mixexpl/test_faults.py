@@ -193,7 +193,7 @@ def test_without_a_network_it_says_how_to_get_spacys_model(tmp_path, monkeypatch
 
     monkeypatch.setattr(conda_forge, "unpack", fail)
     monkeypatch.setattr(english, "MODEL", "en_absent")
-    monkeypatch.setattr(english.platformdirs, "user_cache_path", lambda _: tmp_path / "cache")
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda _: tmp_path / "cache")
     with pytest.raises(PerturbError, match=r"unreachable.*spacy download"):
         build(tmp_path / "out")
     assert files(tmp_path) == {}
