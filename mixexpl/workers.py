@@ -15,7 +15,8 @@ from mixexpl.errors import CorpusError
 from mixexpl.shards import ShardTask, build_shard
 from perturb import english
 
-_BYTES_A_WORKER = 2 * 2**30
+#: With the default models in fp32. In bf16 it is 2 GB.
+_BYTES_A_WORKER = 3 * 2**30
 #: With fewer rows a worker, loading the models takes longer than the work.
 _ROWS_A_WORKER = 300
 _ENVIRONMENT = {

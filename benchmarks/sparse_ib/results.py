@@ -78,14 +78,15 @@ def plot(reports):
     full = scores("fever", "sample", variant="full")
     overlap = reports[0]["baselines"]["word_overlap"]
     panels = [
-        ("Task F1", task_f1, task_f1(full), "full input", (80, 95)),
-        ("Token F1", token_f1, token_f1(overlap), "word overlap", (50, 65)),
+        ("Task F1", task_f1, task_f1(full), "full input"),
+        ("Token F1", token_f1, token_f1(overlap), "word overlap"),
     ]
-    for axes, (title, score, level, name, span) in zip(figure.subplots(1, 2), panels, strict=True):
+    for axes, (title, score, level, name) in zip(figure.subplots(1, 2), panels, strict=True):
         places = [f"{share:.0%}" for share in SHARES]
         axes.plot(places, [score(report) for report in reports], "o-", label="Sparse-IB")
         axes.axhline(level, color="grey", linestyle="--", label=name)
-        axes.set(title=title, xlabel="Rows with a gold rationale", ylim=span)
+        axes.set(title=title, xlabel="Rows with a gold rationale")
+        axes.margins(y=0.6)
         axes.legend(loc="lower right")
     figure.savefig(WORK / "rationale-share.png", dpi=110)
 

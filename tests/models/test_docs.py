@@ -25,7 +25,7 @@ PAGES = {page.name: page for page in [ROOT / "README.md", *sorted((ROOT / "docs"
 #: What needs a download of data, a large model, a server, or people.
 SLOW = re.compile(
     r"ecqa|movies|fever|eib:|benchmarks/|tcp:|address|/shared|filter|--data-dir|verify pairs|"
-    r"--endpoint|golds|"
+    r"--endpoint|golds|six-corpora|"
     r"returned|bottlesum|BertScorer\(|\$file|explanations \S+$|^mixexpl build$|pairs-liar"
 )
 
@@ -91,6 +91,8 @@ def test_every_command_and_option_exists(page):
 @pytest.mark.parametrize("page", [*filter(quick_commands, PAGES)])
 def test_quick_commands_run(page, project):
     calls = quick_commands(page)
+    if page == "README.md":  # Its EIB model trains on the demo here, in place of the six corpora.
+        calls.insert(2, ["models", "train", "eib", "--data", "mixexpl-corpus"])
     project("\n".join(map(" ".join, calls)))
     for program, *arguments in calls:
         if arguments[0] == "build":
