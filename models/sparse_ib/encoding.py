@@ -81,7 +81,7 @@ class Frame:
         ids = torch.tensor(pair["input_ids"])
         self._head, self._tail = ids[: query[0]], ids[text[-1] + 1 :]
         self._middle = ids[query[-1] + 1 : text[0]]
-        if not len(self._middle) or tokenizer.pad_token_id is None:
+        if config.is_encoder_decoder or not len(self._middle) or tokenizer.pad_token_id is None:
             raise ModelError("Sparse-IB needs an encoder, such as BERT or MiniLM, as its backbone.")
         self.separator, self.padding = int(self._middle[0]), int(tokenizer.pad_token_id)
         self.has_types = any(pair.get("token_type_ids", ()))

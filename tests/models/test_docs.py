@@ -24,7 +24,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 #: What needs a download of data, a large model, a server, or people.
 SLOW = re.compile(
-    r"ecqa|movies|fever|eib:|benchmarks/|tcp:|address|/shared|filter|--data-dir|verify pairs|"
+    r"ecqa|movies|fever|eib:|benchmarks/|tcp:|address|/cluster|filter|--data-dir|verify pairs|"
     r"--endpoint|golds|six-corpora|"
     r"returned|bottlesum|BertScorer\(|\$file|explanations \S+$|^mixexpl build$|pairs-liar"
 )

@@ -133,9 +133,10 @@ def test_one_label_is_refused(tmp_path):
         models.train("sparse-ib", tmp_path / "one.csv", tmp_path / "model")
 
 
-def test_a_language_model_is_refused_as_a_backbone(backbones, tmp_path):
+@pytest.mark.parametrize("name", ["gpt2", "google-t5/t5-small"])
+def test_a_language_model_is_refused_as_a_backbone(backbones, tmp_path, name):
     with pytest.raises(ModelError, match="needs an encoder"):
-        models.train("sparse-ib", "demo", tmp_path, backbone=backbones["gpt2"])
+        models.train("sparse-ib", "demo", tmp_path, backbone=backbones.get(name, name))
 
 
 def test_a_real_encoder_finds_a_verdict_that_it_has_never_seen(tmp_path):
