@@ -27,8 +27,6 @@ class Reading(NamedTuple):
 
 
 class Eib(nn.Module):
-    accepts_loss_kwargs = False  # It averages its own losses.
-
     def __init__(self, settings: EibSettings, config: Any, *, pretrained: bool) -> None:
         super().__init__()
         self.settings = settings

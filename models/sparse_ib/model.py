@@ -43,8 +43,6 @@ class Scored(NamedTuple):
 
 
 class SparseIb(nn.Module):
-    accepts_loss_kwargs = False  # It averages its own losses.
-
     def __init__(self, task: Task, config: Any, frame: Frame, *, pretrained: bool) -> None:
         super().__init__()
         self.task = task
