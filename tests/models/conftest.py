@@ -2,11 +2,12 @@ import json
 import shutil
 import zlib
 from pathlib import Path
+from string import ascii_lowercase
 
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
-from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer
+from tokenizers import ByteLevelBPETokenizer
 from transformers import (
     AutoModel,
     AutoModelForCausalLM,
@@ -54,17 +55,16 @@ def backbones(tmp_path_factory, demo_corpus):
 def encoder(tmp_path_factory):
     """A tiny BERT with random weights, whose windows hold 48 tokens."""
     folder = tmp_path_factory.mktemp("encoder")
-    pieces = BertWordPieceTokenizer()
-    words = [
-        "apple river stone cloud tiger piano candle garden good great bad awful",
-        "the a we it sat went near over door road day town is there . ?",
-    ]
-    pieces.train_from_iterator(words * 2, show_progress=False)
-    BertTokenizer(vocab=pieces.get_vocab(), model_max_length=48).save_pretrained(folder)
+    # Listed, since a trained vocabulary comes out in another order on each run.
+    words = "[PAD] [UNK] [CLS] [SEP] [MASK] apple river stone cloud tiger piano candle garden"
+    words += " good great bad awful the we it sat went near over door road day town is there . ?"
+    pieces = [*words.split(), *ascii_lowercase, *(f"##{letter}" for letter in ascii_lowercase)]
+    vocabulary = {piece: number for number, piece in enumerate(pieces)}
+    BertTokenizer(vocab=vocabulary, model_max_length=48).save_pretrained(folder)
     set_seed(0)
     shape = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
     config = BertConfig(
-        vocab_size=pieces.get_vocab_size(), num_hidden_layers=2, max_position_embeddings=48, **shape
+        vocab_size=len(pieces), num_hidden_layers=2, max_position_embeddings=48, **shape
     )
     AutoModel.from_config(config).save_pretrained(folder)
     return str(folder)
