@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from corpora.copies import local_copy
-from corpora.downloads import cache_folder, fetch, github
+from corpora.copies import obtain
+from corpora.downloads import github
 from corpora.errors import DataError
 
 PREFIX = "eib:"
@@ -55,4 +55,4 @@ def locate(name: str | Path) -> Path:
         raise DataError(f"There is no {name}; choose from {', '.join(PREFIX + n for n in _FILES)}.")
     path, sha256 = _FILES[stem]
     download = replace(github(*_COMMIT, path, sha256), name=f"{stem}.csv")
-    return local_copy(_FOLDER, download.name) or fetch(download, cache_folder() / _FOLDER)
+    return obtain(_FOLDER, download)

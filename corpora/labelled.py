@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
-from corpora.cells import SPLIT_SPELLINGS, name_key, split_named
+from corpora.cells import name_key
 from corpora.eraser import NAMES, is_eraser, read_eraser
 from corpora.errors import DataError
 from corpora.rationale_rows import Document, RationaleRow, refuse_too_long
@@ -135,11 +135,7 @@ def _sort_rows(
     marks = table.text(column) if column else [""] * len(table)
     cells = zip(texts.texts, texts.queries, texts.labels, marks, strict=True)
     for row, (text, query, label, mark) in enumerate(cells):
-        if (split := split_named(mark) if mark.strip() else forced or "train") is None:
-            raise DataError(
-                f"{table.where(row)}: {mark[:60]!r} isn't a split. Use one of "
-                f"{', '.join(SPLIT_SPELLINGS)}, or leave the cell blank."
-            )
+        split = table.split_at(row, mark) or forced or "train"
         if split == "test":
             left_out["in the test split"] += 1
         elif not text.strip() or not label:

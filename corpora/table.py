@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from corpora.cells import cell_text, name_key
+from corpora.cells import SPLIT_SPELLINGS, cell_text, name_key, split_named
 from corpora.errors import DataError
 
 #: Columns that a file stores with a type stay in Arrow, so that writing them keeps the type.
@@ -62,6 +62,16 @@ class Table:
         advice = f"Name one with {option}." if option else "Add or rename one."
         wanted = " or ".join(map(repr, names))
         raise DataError(f"{self.name} has no column {wanted}; it has {listing}. {advice}")
+
+    def split_at(self, row: int, cell: str) -> str | None:
+        """The split that a row's cell spells, None if it is blank, or else an error."""
+        split = split_named(cell)
+        if split is None and cell.strip():
+            raise DataError(
+                f"{self.where(row)}: {cell[:60]!r} isn't a split. Use one of "
+                f"{', '.join(SPLIT_SPELLINGS)}, or leave the cell blank."
+            )
+        return split
 
     def values(self, column: str) -> list[Any]:
         """A column's cells as the file types them. In CSV and TSV all are text."""

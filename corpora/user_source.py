@@ -7,7 +7,7 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
 
-from corpora.cells import SPLIT_SPELLINGS, split_named
+from corpora.cells import split_named
 from corpora.errors import DataError
 from corpora.rows import Source, SourceRow, Unusable, file_sha256
 from corpora.tables import Table, arrow_table, read_table
@@ -81,21 +81,11 @@ def _rows(table: Table, columns: Columns, default_split: str | None = None) -> l
             task_input=cells["task_input"][row],
             task_output=cells["task_output"][row],
             explanation=cells["explanation"][row],
-            split=_split(cells["split"][row], table, row) or default_split,
+            split=table.split_at(row, cells["split"][row]) or default_split,
             key=cells["id"][row].strip(),
         )
         for row in range(len(table))
     ]
-
-
-def _split(cell: str, table: Table, row: int) -> str | None:
-    split = split_named(cell)
-    if split is None and cell.strip():
-        raise DataError(
-            f"{table.where(row)}: {cell[:60]!r} isn't a split. Use one of "
-            f"{', '.join(SPLIT_SPELLINGS)}, or leave the cell blank."
-        )
-    return split
 
 
 def _read_hub(repo: str, config: str | None, columns: Columns) -> Source:

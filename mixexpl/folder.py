@@ -13,6 +13,7 @@ from mixexpl.card import card
 from mixexpl.errors import CorpusError
 from mixexpl.files import atomic
 from mixexpl.manifest import CARD, DATA, MANIFEST, PLAN, RECEIPTS, WORK, Manifest, read_manifest
+from mixexpl.plans import differences
 
 _SHARDS = [f"{DATA}/{split}-{'[0-9]' * 5}.parquet" for split in SPLITS]
 #: What file browsers leave in a folder that they have shown.
@@ -69,15 +70,11 @@ def start(folder: Path, plan: Manifest, *, overwrite: bool) -> Manifest | None:
     """Begin the planned build, or take it up again. Returns its manifest if it is finished."""
     if (folder / MANIFEST).is_file() or (folder / PLAN).is_file():
         found = Manifest.from_file(folder / (MANIFEST if (folder / MANIFEST).is_file() else PLAN))
-        names = [*plan.settings, *found.settings]
-        differing = {
-            name: 0 for name in names if plan.settings.get(name) != found.settings.get(name)
-        }
         if overwrite:
             _clear(folder)
-        elif differing:
+        elif differing := differences(plan.settings, found.settings):
             raise CorpusError(
-                f"{folder} holds another build (it differs in: {', '.join(differing)}). "
+                f"{folder} holds another build (it differs in: {differing}). "
                 "Name another folder with --out, or replace it with --overwrite."
             )
         elif found.finished:

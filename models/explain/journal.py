@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from mixexpl.errors import SettingsError
+from mixexpl.plans import differences
 from models.errors import ModelError
 
 
@@ -62,8 +63,8 @@ def journal_for(out: Path, settings: dict[str, Any]) -> Iterator[Journal]:
 
 
 def _require_same(found: dict[str, Any], settings: dict[str, Any], path: Path) -> None:
-    if differing := [name for name in found | settings if found.get(name) != settings.get(name)]:
+    if differing := differences(found, settings):
         raise SettingsError(
-            f"{path} holds an unfinished run that differs in: {', '.join(differing)}. "
+            f"{path} holds an unfinished run that differs in: {differing}. "
             "Repeat its command to finish it, name another --out, or delete that file."
         )

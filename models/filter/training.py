@@ -55,7 +55,7 @@ def train_filter(
 
     def batches(items: list[Judged], epochs: int) -> Batches:
         rows, seed = training.rows_at_once, training.seed
-        return Batches(items, [0] * len(items), _collate, rows=rows, epochs=epochs, seed=seed)
+        return Batches(items, [0] * len(items), rows=rows, epochs=epochs, seed=seed)
 
     counts = {"train": len(train), "validation": len(validation), "left_out": dict(left_out)}
     sha256 = hashlib.sha256(ascii([train, validation]).encode()).hexdigest()
@@ -106,7 +106,3 @@ def _without_empty_candidates(item: Judged) -> Judged:
     kept = [number for number, text in enumerate(item.candidates) if text]
     candidates, accepted = (item.candidates[n] for n in kept), (item.accepted[n] for n in kept)
     return replace(item, candidates=tuple(candidates), accepted=tuple(accepted))
-
-
-def _collate(items: list[Judged], number: int) -> tuple[Judged, ...]:
-    return tuple(items)

@@ -92,7 +92,7 @@ def train_sparse_ib(
     def batches(some: list[Lesson], epochs: int) -> Batches:
         lengths = [lesson.example.token_count for lesson in some]
         size = training.rows_at_once
-        return Batches(some, lengths, _collate, rows=size, epochs=epochs, seed=training.seed)
+        return Batches(some, lengths, rows=size, epochs=epochs, seed=training.seed)
 
     counts = {"train": len(rows.train), "validation": len(held_out), "left_out": rows.left_out}
     return train_model(
@@ -179,10 +179,6 @@ def _fit_scales(model: SparseIb, lessons: list[Lesson], rng: Random) -> None:
         if (units := units + len(lesson.example)) > _SCALE_UNITS:
             break
     model.gatherer.fit(readings)
-
-
-def _collate(lessons: list[Lesson], number: int) -> tuple[Lesson, ...]:
-    return tuple(lessons)
 
 
 def _digest(lessons: list[Lesson], task: Task) -> str:

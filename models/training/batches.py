@@ -34,7 +34,7 @@ class Batches(Dataset, Generic[Example]):
         self,
         examples: Sequence[Example],
         lengths: Sequence[int],
-        collate: Callable[[list[Example], int], Any],
+        collate: Callable[[list[Example], int], Any] = lambda examples, _: tuple(examples),
         *,
         rows: int,
         epochs: int = 1,

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from mixexpl.plans import differences
 from models import checkpoint
 from models.errors import ModelError
 from models.training import processes, report, run
@@ -51,7 +52,7 @@ def train_model(
 
 def _require_one_plan(plan: dict[str, Any]) -> None:
     for number, other in enumerate(plans := processes.from_all(plan)):
-        if differing := run.differences(plans[0], other):
+        if differing := differences(plans[0], other):
             raise ModelError(
                 f"Process {number} differs from the first in: {differing}. "
                 "Give every machine the same command and the same data."

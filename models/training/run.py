@@ -12,6 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from mixexpl.files import atomic
+from mixexpl.plans import differences
 from models.checkpoint import WEIGHTS, writing
 from models.errors import ModelError
 
@@ -76,10 +77,6 @@ def _adopt(folder: Path, plan: dict[str, Any]) -> None:
             )
     else:
         _write(folder / PLAN, plan, scratch=folder / WORK)
-
-
-def differences(plan: dict[str, Any], other: dict[str, Any]) -> str:
-    return ", ".join(name for name in plan | other if plan.get(name) != other.get(name))
 
 
 def outcome(folder: Path) -> Progress | None:

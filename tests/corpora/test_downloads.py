@@ -75,7 +75,7 @@ def test_without_a_network_it_says_which_file_to_put_where(server, tmp_path):
 
 def test_the_eib_authors_files_by_name(server, tmp_path, monkeypatch):
     monkeypatch.delenv("MIXEXPL_DATA_DIR", raising=False)
-    monkeypatch.setattr(eib_release, "cache_folder", lambda: tmp_path)
+    monkeypatch.setattr("corpora.copies.cache_folder", lambda: tmp_path)
     monkeypatch.setattr(eib_release, "github", lambda *_: Download(url=server.url, name="dev.csv"))
     assert eib_release.locate("eib:mixexpl_dev") == tmp_path / "eib_release/mixexpl_dev.csv"
     assert (tmp_path / "eib_release/mixexpl_dev.csv").read_bytes() == BODY
