@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from perturb import sentences
+from perturb.text import sentences
 
 SAMPLE_COLUMNS = {
     "candidates_ecqa_dev.csv": ["q_text", "q_ans"],

@@ -22,9 +22,9 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from corpora.rows import SourceRow
-from mixexpl.manifest import read_manifest
-from mixexpl.sources import published_sources
-from perturb import sentences
+from mixexpl.building.sources import published_sources
+from mixexpl.storage.manifest import read_manifest
+from perturb.text import sentences
 
 
 def real_sentences() -> list[str]:

@@ -23,8 +23,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mixexpl.manifest import DATA, MANIFEST, Manifest, Shard, Tally, read_manifest
-from mixexpl.store import ROW_GROUP_ROWS, read_shard
+from mixexpl.storage.manifest import DATA, MANIFEST, Manifest, Shard, Tally, read_manifest
+from mixexpl.storage.store import ROW_GROUP_ROWS, read_shard
 
 SHARD_ROWS = 5_000
 

@@ -7,10 +7,11 @@ import argparse
 import random
 from pathlib import Path
 
-from corpora.catalog import CORPORA
-from corpora.reading import read_corpus
+from corpora.published.catalog import CORPORA
+from corpora.published.reading import read_corpus
 from corpora.rows import SourceRow
-from perturb import Perturber, Result, sentences
+from perturb import Perturber, Result
+from perturb.text import sentences
 
 GOLDS_A_CORPUS = 200
 

@@ -4,11 +4,13 @@ import ast
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Unpack
 
-from corpora.cells import cell_text, name_key, split_named
 from corpora.errors import DataError
+from corpora.published.eib_release import locate
 from corpora.tables import Table, read_table
+from corpora.tables.cells import cell_text, name_key, split_named
+from corpora.tables.source import HowToRead, Place, as_source
 
 #: The names that each text column may have, in order of preference.
 TEXT_COLUMNS = {
@@ -65,9 +67,10 @@ class Pairs:
         return [" ".join(filter(None, row)) for row in zip(*parts, strict=True)]
 
 
-def read_pairs(path: Path, *, encoding: str = "utf-8", sheet: str | None = None) -> Pairs:
+def read_pairs(place: Place, **how: Unpack[HowToRead]) -> Pairs:
+    source = as_source(place, **how)
     expect = [name for names in (*TEXT_COLUMNS.values(), _OPERATIONS) for name in names]
-    table = read_table(path, expect=expect, encoding=encoding, sheet=sheet)
+    table = read_table(source.at(locate(source.name)), expect=expect)
     texts = {field: text_column(table, names) for field, names in TEXT_COLUMNS.items()}
     for label in ("corpus", "id", "status"):
         if (cells := texts[label]) is not None:

@@ -1,14 +1,10 @@
 """What every reader of explanations gives."""
 
 import hashlib
-import re
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
 SPLITS = ("train", "validation", "test")
-
-_NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,7 +28,7 @@ class Unusable:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Source:
+class SourceCorpus:
     """A corpus as read: each of its records, usable or not."""
 
     name: str
@@ -41,19 +37,6 @@ class Source:
     fingerprints: dict[str, str]
     credit: str
     licence: str
-
-
-def match_key(text: str) -> str:
-    """Case-folded letters and digits: texts with the same key count as the same text."""
-    return _NOT_LETTER_OR_DIGIT.sub("", unicodedata.normalize("NFKC", text).casefold())
-
-
-def identity_keys(task_input: str, task_output: str, explanation: str) -> list[bytes]:
-    """Short keys of a row's gold and of its sample. Rows that share one belong in one split."""
-    keys = [f"gold {match_key(explanation)}"]
-    if sample := match_key(task_input):  # A label alone is no sample.
-        keys.append(f"sample {sample}{match_key(task_output)}")
-    return [hashlib.blake2b(key.encode(), digest_size=12).digest() for key in keys]
 
 
 def file_sha256(path: Path) -> str:

@@ -6,16 +6,17 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from corpora import ecqa, eib_release
-from corpora.cells import cell_text, split_named
 from corpora.errors import DataError
-from corpora.esnli import read_esnli
 from corpora.pairs import TEXT_COLUMNS, text_column
+from corpora.published import ecqa, eib_release
+from corpora.published.esnli import read_esnli
 from corpora.rows import SPLITS
-from corpora.sample import LABELS, Sample
 from corpora.tables import Table, read_table
+from corpora.tables.cells import cell_text, split_named
+from corpora.tables.source import HowToRead, Place, Source, as_source
+from corpora.task_text import LABELS, Sample
 
 #: What an inference's own `hypothesis` is called, to leave that name to the explanation.
 NLI_HYPOTHESIS = "nli_hypothesis"
@@ -54,13 +55,13 @@ class Samples:
         return len(self.table)
 
 
-def read_samples(name: str | Path, *, encoding: str = "utf-8", sheet: str | None = None) -> Samples:
+def read_samples(place: Place, **how: Unpack[HowToRead]) -> Samples:
     """Read a table, ECQA's `ecqa.jsonl`, `eib:FILE`, or `ecqa` or `esnli` with any `:SPLIT`.
 
     A sample is in the columns `task_input` and `task_output`; or `question` and `answer`; or
     `premise`, `hypothesis` and `label`; or in those of ECQA, e-SNLI or the EIB authors.
     """
-    table = _table(name, encoding, sheet)
+    table = _table(as_source(place, **how))
     hypothesis = text_column(table, TEXT_COLUMNS["hypothesis"])
     if table.find(*TEXT_COLUMNS["task_input"]):
         table.require(*TEXT_COLUMNS["task_output"])
@@ -87,15 +88,16 @@ def read_samples(name: str | Path, *, encoding: str = "utf-8", sheet: str | None
     )
 
 
-def _table(name: str | Path, encoding: str, sheet: str | None) -> Table:
-    corpus, has_split, spelled = str(name).partition(":")
+def _table(source: Source) -> Table:
+    name = source.name
+    corpus, has_split, spelled = name.partition(":")
     if corpus in ("ecqa", "esnli"):
         if has_split and not split_named(spelled):
             raise DataError(f"There is no {name}; the splits are {', '.join(SPLITS)}.")
         splits = [split for split in SPLITS if not has_split or split == split_named(spelled)]
         return _of_rows(ecqa.read_ecqa(splits) if corpus == "ecqa" else read_esnli(splits), name)
     path = eib_release.locate(name)
-    table = read_table(path, expect=_EXPECTED, encoding=encoding, sheet=sheet)
+    table = read_table(source.at(path), expect=_EXPECTED)
     if path.name == ecqa.EXPLANATIONS and table.find("positives"):
         return _of_rows(ecqa.read_ecqa(SPLITS, path.parent), name)
     return table

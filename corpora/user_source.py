@@ -5,12 +5,14 @@ import json
 import re
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from corpora.cells import split_named
 from corpora.errors import DataError
-from corpora.rows import Source, SourceRow, Unusable, file_sha256
-from corpora.tables import Table, arrow_table, read_table
+from corpora.rows import SourceCorpus, SourceRow, Unusable, file_sha256
+from corpora.tables import Table, read_table
+from corpora.tables.cells import split_named
+from corpora.tables.reader import arrow_table
+from corpora.tables.source import HowToRead, Place, as_source
 
 _OPTIONS = {
     "explanation": "--explanation-column",
@@ -38,17 +40,18 @@ _OUR_NAMES = Columns()
 
 
 def read_user_source(
-    name: str, *, columns: Columns = _OUR_NAMES, encoding: str = "utf-8", sheet: str | None = None
-) -> Source:
+    place: Place, *, columns: Columns = _OUR_NAMES, **how: Unpack[HowToRead]
+) -> SourceCorpus:
     """Read a file, or a Hub data set named `owner/name` or `owner/name:config`."""
-    if hub_name := _as_hub_name(name):
+    source = as_source(place, **how)
+    if hub_name := _as_hub_name(source.name):
         return _read_hub(hub_name["repo"], hub_name["config"], columns)
-    path = Path(name).expanduser()
+    path = source.path.expanduser()
     expect = [getattr(columns, field) or field for field in _OPTIONS]
-    table = read_table(path, expect=expect, encoding=encoding, sheet=sheet)
+    table = read_table(source.at(path), expect=expect)
     if not table:
         raise DataError(f"{table.name} has no rows.")
-    return Source(
+    return SourceCorpus(
         name=path.stem,
         records=list(_rows(table, columns)),
         fingerprints={path.name: file_sha256(path)},
@@ -88,7 +91,7 @@ def _rows(table: Table, columns: Columns, default_split: str | None = None) -> l
     ]
 
 
-def _read_hub(repo: str, config: str | None, columns: Columns) -> Source:
+def _read_hub(repo: str, config: str | None, columns: Columns) -> SourceCorpus:
     import datasets
 
     name = f"{repo}:{config}" if config else repo
@@ -113,7 +116,7 @@ def _read_hub(repo: str, config: str | None, columns: Columns) -> Source:
     for row in rows:
         digest.update(json.dumps(astuple(row)).encode())
     records: list[SourceRow | Unusable] = list(rows)
-    return Source(
+    return SourceCorpus(
         name="-".join(filter(None, (repo.split("/")[1], config))),
         records=records,
         fingerprints={name: digest.hexdigest()},

@@ -2,16 +2,20 @@
 
 from typing import TYPE_CHECKING
 
-from mixexpl.lazy import lazy_names
+from corpora.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from mixexpl.building import build
+    from mixexpl.building.pipeline import build
     from mixexpl.exporting import export
-    from mixexpl.store import load
+    from mixexpl.storage.store import load
     from mixexpl.verifying import verify
 
 __version__ = "0.1.0"
 __all__ = ["build", "export", "load", "verify"]
 __getattr__ = lazy_names(
-    __name__, build="building", export="exporting", load="store", verify="verifying"
+    __name__,
+    build="building.pipeline",
+    export="exporting",
+    load="storage.store",
+    verify="verifying",
 )

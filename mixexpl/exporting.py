@@ -15,14 +15,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from corpora.rows import SPLITS
-from corpora.table_output import is_formula
+from corpora.tables.writer import is_formula
 from mixexpl.arguments import several
 from mixexpl.errors import CorpusError, SettingsError
-from mixexpl.files import atomic, refuse_existing
-from mixexpl.manifest import DATA, DEFAULT_FOLDER, MANIFEST, Shard, read_manifest
-from mixexpl.store import read_shard
+from mixexpl.storage.files import atomic, refuse_existing
+from mixexpl.storage.manifest import DATA, DEFAULT_FOLDER, MANIFEST, Shard, read_manifest
+from mixexpl.storage.store import read_shard
 
-Row = dict[str, Any]
+StoredRow = dict[str, Any]
 
 #: The extensions that each layout can be written with. A folder's files get the first.
 LAYOUTS = {
@@ -92,7 +92,7 @@ def export(
 
     files: dict[Path, Counter[str]] = {path: Counter() for path in targets}
 
-    def batches(path: Path) -> Iterator[list[Row]]:
+    def batches(path: Path) -> Iterator[list[StoredRow]]:
         for shard in targets[path]:
             rows = read_shard(folder, shard).to_pylist()
             if len(rows) != shard.rows:
@@ -152,7 +152,7 @@ def _targets(
 
 def _converter(
     to: str, *, chat: bool, verbatim: bool, noticed: Counter[str]
-) -> Callable[[Row], Row]:
+) -> Callable[[StoredRow], StoredRow]:
     if to not in LAYOUTS:
         raise SettingsError(f"There is no layout {to!r}; choose from {', '.join(LAYOUTS)}.")
     if to in _TRL:
@@ -164,7 +164,7 @@ def _converter(
     return partial(_eib, verbatim=verbatim, noticed=noticed) if to == "eib-csv" else dict
 
 
-def _eib(row: Row, *, verbatim: bool, noticed: Counter[str]) -> Row:
+def _eib(row: StoredRow, *, verbatim: bool, noticed: Counter[str]) -> StoredRow:
     corpus = row["corpus"]
     subject = _SUBJECTS.get(corpus, _OTHER_SUBJECT)
     introduction = _INTRODUCTIONS.get(corpus, f"This is {subject}.")
@@ -183,7 +183,7 @@ def _eib(row: Row, *, verbatim: bool, noticed: Counter[str]) -> Row:
     return cells | {name: f"'{cells[name]}" for name in formulas}
 
 
-def _preference(row: Row) -> dict[str, str]:
+def _preference(row: StoredRow) -> dict[str, str]:
     request = "Explain why the answer is right." if row["task_output"] else "Write an explanation."
     return {
         "prompt": _prompt(request, row),
@@ -192,7 +192,7 @@ def _preference(row: Row) -> dict[str, str]:
     }
 
 
-def _prompt_completion(row: Row) -> dict[str, str]:
+def _prompt_completion(row: StoredRow) -> dict[str, str]:
     request = "Rewrite the draft explanation so that it is correct, concise and in order."
     return {
         "prompt": _prompt(request, row, draft=row["hypothesis"]),
@@ -200,17 +200,17 @@ def _prompt_completion(row: Row) -> dict[str, str]:
     }
 
 
-def _prompt(request: str, row: Row, *, draft: str = "") -> str:
+def _prompt(request: str, row: StoredRow, *, draft: str = "") -> str:
     parts = {"Input": row["task_input"], "Answer": row["task_output"], "Draft": draft}
     return "\n\n".join([request, *(f"{label}: {text}" for label, text in parts.items() if text)])
 
 
-def _as_strings(texts: dict[str, str]) -> Row:
+def _as_strings(texts: dict[str, str]) -> StoredRow:
     """TRL puts nothing between a prompt and what follows it, so the prompt ends its own line."""
     return texts | {"prompt": f"{texts['prompt']}\n\nExplanation:\n"}
 
 
-def _as_messages(texts: dict[str, str]) -> Row:
+def _as_messages(texts: dict[str, str]) -> StoredRow:
     return {
         name: [{"role": "user" if name == "prompt" else "assistant", "content": text}]
         for name, text in texts.items()
@@ -223,7 +223,7 @@ _TRL = {"preference": _preference, "prompt-completion": _prompt_completion}
 # File formats: each takes rows in batches, none of them empty.
 
 
-def _write_csv(batches: Iterable[list[Row]], path: Path) -> None:
+def _write_csv(batches: Iterable[list[StoredRow]], path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         for number, rows in enumerate(batches):
@@ -232,19 +232,19 @@ def _write_csv(batches: Iterable[list[Row]], path: Path) -> None:
             writer.writerows(row.values() for row in rows)
 
 
-def _write_json_lines(batches: Iterable[list[Row]], path: Path) -> None:
+def _write_json_lines(batches: Iterable[list[StoredRow]], path: Path) -> None:
     with path.open("w", encoding="utf-8") as file:
         file.writelines(f"{json.dumps(row)}\n" for rows in batches for row in rows)
 
 
-def _write_json(batches: Iterable[list[Row]], path: Path) -> None:
+def _write_json(batches: Iterable[list[StoredRow]], path: Path) -> None:
     with path.open("w", encoding="utf-8") as file:
         for number, rows in enumerate(batches):
             file.write((",\n" if number else "[\n") + ",\n".join(map(json.dumps, rows)))
         file.write("\n]\n")
 
 
-def _write_parquet(batches: Iterable[list[Row]], path: Path) -> None:
+def _write_parquet(batches: Iterable[list[StoredRow]], path: Path) -> None:
     tables = map(pa.Table.from_pylist, batches)
     first = next(tables)
     with pq.ParquetWriter(path, first.schema) as writer:
@@ -253,7 +253,7 @@ def _write_parquet(batches: Iterable[list[Row]], path: Path) -> None:
             writer.write_table(table)
 
 
-_WRITERS: dict[str, Callable[[Iterable[list[Row]], Path], None]] = {
+_WRITERS: dict[str, Callable[[Iterable[list[StoredRow]], Path], None]] = {
     ".csv": _write_csv,
     ".jsonl": _write_json_lines,
     ".ndjson": _write_json_lines,

@@ -21,6 +21,7 @@ from rich.progress import (
 
 from corpora.errors import DataError
 from mixexpl.errors import CorpusError, SettingsError
+from perturb.errors import PerturbError
 
 results = Console(markup=False, highlight=False, emoji=False)
 messages = Console(markup=False, highlight=False, emoji=False, stderr=True)
@@ -69,6 +70,7 @@ def reporting(*expected: type[Exception]) -> Iterator[None]:
         CorpusError,
         DataError,
         OSError,
+        PerturbError,
         *expected,
     )
     logging.getLogger("corpora").handlers = [_Notices()]

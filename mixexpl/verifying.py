@@ -7,12 +7,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from corpora.rows import file_sha256, identity_keys
+from corpora.rows import file_sha256
 from mixexpl.errors import CorpusError
-from mixexpl.manifest import DATA, DEFAULT_FOLDER, Manifest, Shard, read_manifest
-from mixexpl.store import SCHEMA, open_shard
-from perturb.edits import Edit, Span, noise_spans, replay, undo
+from mixexpl.storage.manifest import DATA, DEFAULT_FOLDER, Manifest, Shard, read_manifest
+from mixexpl.storage.store import SCHEMA, open_shard
 from perturb.promises import PROMISES, broken_promise
+from perturb.text.edits import Edit, Span, noise_spans, replay, undo
+from perturb.text.identity import identity_keys
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from corpora.lazy import lazy_names
+from corpora.tables.source import Places, as_sources, take_how
 from mixexpl.errors import SettingsError
-from mixexpl.lazy import lazy_names
 
 if TYPE_CHECKING:
     from models.eib.refiner import Refiner
@@ -55,10 +56,15 @@ _TRAINERS = {
 }
 
 
-def train(kind: str, data: Any, out: str | Path, **options: Any) -> "Progress":
+def train(kind: str, data: Places, out: str | Path, **options: Any) -> "Progress":
     """Train a model of a kind, such as "eib". `options` are those of its `models train` command."""
     if kind not in _TRAINERS:
         kinds = ", ".join(_TRAINERS)
         raise SettingsError(f"There is no kind of model {kind!r}; choose from {kinds}.")
+    how = take_how(options)
+    for name in options.keys() & {"validation", "exclude"}:
+        options[name] = as_sources(options[name] or (), **how)
     module, function = _TRAINERS[kind]
-    return getattr(import_module(f"{__name__}.{module}"), function)(data, out, **options)
+    return getattr(import_module(f"{__name__}.{module}"), function)(
+        as_sources(data, **how), out, **options
+    )

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol, Unpack
 
-from corpora.eib_release import locate
 from corpora.errors import DataError
 from corpora.pairs import read_pairs
 from corpora.samples import read_samples
-from corpora.table import Table
-from corpora.table_output import output_suffix, write_table
+from corpora.tables.source import HowToRead, Place, Source, as_source
+from corpora.tables.table import Table
+from corpora.tables.writer import output_suffix, write_table
 from mixexpl.errors import SettingsError
-from mixexpl.files import atomic, refuse_existing
-from models import checkpoint
+from mixexpl.storage.files import atomic, refuse_existing
 from models.baselines.settings import BOTTLESUM, LANGUAGE_MODEL, SUPERVISED
+from models.common import checkpoint
 from models.eib.settings import CAUTION
 from models.errors import ModelError
 
@@ -66,21 +66,20 @@ def load_refiner(
 
 def refine_table(
     model: str | Path,
-    file: str | Path,
+    file: Place,
     out: str | Path,
     *,
     caution: float | None = None,
     language_model: str | None = None,
-    encoding: str = "utf-8",
-    sheet: str | None = None,
     overwrite: bool = False,
     progress: bool = False,
+    **how: Unpack[HowToRead],
 ) -> list[str]:
     """Write the table's rows and columns to `out`, plus two. Returns each row's status."""
     out, kind = Path(out), refiner_kind(model)
     suffix = output_suffix(out)
     refuse_existing(out, overwrite=overwrite)
-    table, hypotheses, inputs, outputs = _read(file, kind, encoding=encoding, sheet=sheet)
+    table, hypotheses, inputs, outputs = _read(as_source(file, **how), kind)
     if taken := table.find("prediction", "status"):
         raise DataError(f"{file} has a column {taken!r}, which refining would replace. Rename it.")
 
@@ -95,16 +94,14 @@ def refine_table(
     return statuses
 
 
-def _read(
-    file: str | Path, kind: str, **reading: Any
-) -> tuple[Table, list[str], list[str] | None, list[str] | None]:
+def _read(source: Source, kind: str) -> tuple[Table, list[str], list[str] | None, list[str] | None]:
     """The table, its hypotheses, its task inputs and its task outputs."""
     if kind == SUPERVISED:  # It reads what it was trained on, which has no hypothesis.
-        found = read_samples(file, **reading)
+        found = read_samples(source)
         inputs = [sample.task_input for sample in found.samples]
         outputs = [sample.task_output for sample in found.samples]
         return found.table, [""] * len(found), inputs, outputs
-    pairs = read_pairs(locate(file), **reading)
+    pairs = read_pairs(source)
     hypotheses = pairs.require("hypothesis")
     if kind == BOTTLESUM and pairs.samples() is None:
         pairs.require("task_input")

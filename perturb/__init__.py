@@ -2,11 +2,11 @@
 
 from perturb.donors import Item
 from perturb.draft import Draft, Sentence
-from perturb.edits import Edit, Skip, Span, replay, undo
 from perturb.engine import Perturber, Result
 from perturb.errors import PerturbError
 from perturb.mix import Mix
 from perturb.operation import Operation, Proposal
+from perturb.text.edits import Edit, Skip, Span, replay, undo
 
 __all__ = [
     "Draft",

@@ -1,17 +1,16 @@
 """The texts to damage, and the sentences that they lend one another."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from perturb.sentences import Bounds
+from perturb.text.identity import match_key
+from perturb.text.markup import Bounds
 
 #: Bounds the cost of a search, so that time grows linearly with the number of texts.
 MAX_DONORS = 10_000
 _DONOR_WORDS = range(2, 81)
-_NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
 
 
 @dataclass(frozen=True)
@@ -25,11 +24,6 @@ class Item:
     task_output: str = ""
 
 
-def bare(text: str) -> str:
-    """A text without case, space or punctuation."""
-    return _NOT_LETTER_OR_DIGIT.sub("", text.casefold())
-
-
 class Donors:
     """The distinct sentences of a group of items."""
 
@@ -41,7 +35,7 @@ class Donors:
         for item, spans in zip(items, bounds, strict=True):
             owners = _owners(item)
             for sentence in (item.text[start:end] for start, end in spans):
-                key = bare(sentence)
+                key = match_key(sentence)
                 usable = key and len(sentence.split()) in _DONOR_WORDS
                 if usable and key not in numbers and len(numbers) < MAX_DONORS:
                     numbers[key] = len(self.sentences)
@@ -54,7 +48,7 @@ class Donors:
     def allowed(self, item: Item, text: str, numbers: Iterable[int]) -> Iterator[str]:
         """The numbered sentences that are not of the item's sample or gold, nor in `text`."""
         own = [self._by_owner[owner] for owner in _owners(item)]
-        present = bare(text)
+        present = match_key(text)
         for number in numbers:
             if not any(number in group for group in own) and self._keys[number] not in present:
                 yield self.sentences[number]
@@ -65,5 +59,5 @@ class Donors:
 
 
 def _owners(item: Item) -> list[str]:
-    sample = [bare(item.task_input + item.task_output)] if bare(item.task_input) else []
-    return [bare(item.text), *sample]
+    sample = [match_key(item.task_input + item.task_output)] if match_key(item.task_input) else []
+    return [match_key(item.text), *sample]

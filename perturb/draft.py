@@ -9,10 +9,11 @@ from itertools import accumulate
 from typing import Self
 
 from perturb.donors import Donors, Item
-from perturb.edits import SHUFFLE, Edit, Span, noise_spans
 from perturb.errors import PerturbError
 from perturb.promises import words_left
-from perturb.sentences import Bounds, ends_with_stop, has_line_break
+from perturb.text.edits import SHUFFLE, Edit, Span, noise_spans
+from perturb.text.markup import Bounds
+from perturb.text.sentences import ends_with_stop, has_line_break
 
 _SPACE = re.compile(r"\s*")
 

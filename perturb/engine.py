@@ -5,17 +5,15 @@ from dataclasses import dataclass
 from itertools import count
 from random import Random
 
-from perturb import sentences
 from perturb.donors import Donors, Item
 from perturb.draft import Draft
-from perturb.edits import Edit, Skip, Span
 from perturb.errors import PerturbError
 from perturb.mix import Mix
 from perturb.operation import Operation, Proposal
 from perturb.promises import broken_promise
 from perturb.registry import in_running_order, resolve
-
-MAX_CHARACTERS = 50_000
+from perturb.text.edits import Edit, Skip, Span
+from perturb.text.units import MAX_CHARACTERS, split
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +63,7 @@ class Perturber:
         items = [Item(text) if isinstance(text, str) else text for text in texts]
         for item in items:
             _check(item.text)
-        bounds = sentences.split([item.text for item in items])
+        bounds = [[(unit.start, unit.end) for unit in split(item.text)] for item in items]
         donors = Donors(items, bounds)
         golds = [Draft.of(item, spans, donors) for item, spans in zip(items, bounds, strict=True)]
         for variant in count():

@@ -6,7 +6,7 @@ from random import Random
 from typing import ClassVar
 
 from perturb.draft import Draft
-from perturb.edits import Edit, Skip
+from perturb.text.edits import Edit, Skip
 
 #: Edits with offsets into `draft.text`, or the reason that there are none.
 Proposal = list[Edit] | Skip

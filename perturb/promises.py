@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from perturb.edits import LOWERCASE, SHUFFLE, Edit, noise_spans, replay
-from perturb.sentences import STOPS
+from perturb.text.edits import LOWERCASE, SHUFFLE, Edit, noise_spans, replay
+from perturb.text.sentences import STOPS
 
 _REMOVING = ("replace-sentence", "cut-off")
 _PIECES = re.compile(rf"[{STOPS}\r\n]")

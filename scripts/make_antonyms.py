@@ -1,4 +1,4 @@
-"""Write the WordNet tables in perturb/data. Run `python -m nltk.downloader wordnet` first."""
+"""Write the package's WordNet tables. Run `python -m nltk.downloader wordnet` first."""
 
 import gzip
 from collections import Counter
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nltk.corpus import wordnet
 
-DATA = Path(__file__).parents[1] / "perturb" / "data"
+DATA = Path(__file__).parents[1] / "perturb" / "english" / "data"
 PARTS_OF_SPEECH = {"a": "ADJ", "r": "ADV", "v": "VERB", "n": "NOUN"}
 
 

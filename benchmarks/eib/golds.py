@@ -6,8 +6,8 @@ Usage: python benchmarks/eib/golds.py OUT.jsonl
 import sys
 from pathlib import Path
 
-from corpora.eib_release import locate
 from corpora.pairs import read_pairs
+from corpora.published.eib_release import locate
 from corpora.tables import write_table
 
 pairs = read_pairs(locate("eib:mixexpl_test"))

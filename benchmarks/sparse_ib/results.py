@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 import models
 from corpora.eraser import read_eraser
-from models.memory import keep_freed_memory
+from models.common.memory import keep_freed_memory
 
 #: Tried on val for the semi-supervised model, whose p tells how few sentences are needed.
 PIS = (0.05, 0.1, 0.2)

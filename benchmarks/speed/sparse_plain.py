@@ -14,7 +14,7 @@ import models
 from benchmarks.speed.timing import timed
 from corpora.eraser import read_eraser
 from corpora.tables import write_table
-from models.memory import keep_freed_memory
+from models.common.memory import keep_freed_memory
 from models.sparse_ib import gates
 from models.sparse_ib.settings import PRESETS
 

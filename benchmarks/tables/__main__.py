@@ -15,8 +15,8 @@ from benchmarks.tables.paper import PAPER
 from benchmarks.tables.scoring import Contest, KeptBertScores
 from benchmarks.tables.work import Work
 from corpora.pairs import read_pairs
-from models.memory import keep_freed_memory
-from models.metrics.baselines import first_sentence
+from models.common.memory import keep_freed_memory
+from models.metrics.text.baselines import first_sentence
 
 TASKS = {"ecqa": "ECQA", "esnli": "e-SNLI"}
 FIRST_SENTENCE = "Prompting-Filter's first sentence"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from corpora.pairs import Pairs
-from mixexpl.files import atomic
+from mixexpl.storage.files import atomic
 from mixexpl.terminal import say
 from models.metrics.explanations import Report, score_explanations
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from benchmarks.tables.rows import Columns
 from corpora.tables import write_table
-from mixexpl.files import atomic
+from mixexpl.storage.files import atomic
 from mixexpl.terminal import say
 from models.refining import refine_table
 from models.training.run import OUTCOME

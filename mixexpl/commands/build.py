@@ -10,7 +10,7 @@ from rich.table import Table
 
 from corpora.rows import SPLITS
 from mixexpl.errors import SettingsError
-from mixexpl.manifest import DEFAULT_FOLDER, Manifest
+from mixexpl.storage.manifest import DEFAULT_FOLDER, Manifest
 from mixexpl.terminal import printable, reporting, results, say, split_commas
 
 EXAMPLES = 3
@@ -66,11 +66,12 @@ def build(
 ) -> None:
     """Build a corpus of gold and damaged explanations. Run it again to resume."""
     from corpora.user_source import Columns
-    from mixexpl import building
+    from mixexpl.building import pipeline as building
     from mixexpl.inspecting.plain import print_examples
-    from perturb import PerturbError, english
+    from perturb import PerturbError
+    from perturb.english import parsing
 
-    english.keep_torch_out()
+    parsing.keep_torch_out()
     with reporting(PerturbError):
         if everything and limit is not None:
             raise SettingsError("Give --limit or --all, not both.")
@@ -116,7 +117,7 @@ def _with_further_values(
     names: list[str], files: list[str], more: list[str]
 ) -> tuple[list[str], list[str]]:
     """In `--corpus a b` and `--input a b`, the parser sees `b` as an argument. Hand it back."""
-    from corpora.catalog import CORPORA
+    from corpora.published.catalog import CORPORA
 
     if more and not (names or files):
         raise SettingsError(f"Unexpected argument {more[0]!r}. Name it with --input or --out.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from mixexpl.manifest import DEFAULT_FOLDER
+from mixexpl.storage.manifest import DEFAULT_FOLDER
 from mixexpl.terminal import printable, reporting, results, say, split_commas
 
 

@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
+from corpora.tables.source import Source
 from mixexpl.errors import SettingsError
-from mixexpl.files import refuse_existing
-from mixexpl.manifest import DEFAULT_FOLDER
+from mixexpl.storage.files import refuse_existing
+from mixexpl.storage.manifest import DEFAULT_FOLDER
 from mixexpl.terminal import reporting, results, say, split_commas
 
 PAGE_PAIRS = 2_000
@@ -70,7 +71,7 @@ def inspect(
     ] = None,
 ) -> None:
     """Browse pairs with each edit marked. Through a pipe, print them."""
-    from mixexpl.inspecting.filters import Filter
+    from mixexpl.inspecting.filters import PairFilter
     from mixexpl.inspecting.plain import print_pairs, print_statistics
     from mixexpl.inspecting.sources import open_pairs
 
@@ -79,13 +80,13 @@ def inspect(
             raise SettingsError("--stats counts every pair, so it takes no --limit.")
         if html:
             _check_page(html, overwrite=overwrite, also_prints=plain or as_json or stats)
-        wanted = Filter(
+        wanted = PairFilter(
             corpus=tuple(split_commas(corpus)),
             split=tuple(split_commas(split)),
             operation=tuple(split_commas(operation)),
             search=search,
         )
-        pairs = open_pairs(path, encoding=encoding, sheet=sheet)
+        pairs = open_pairs(Source(str(path), encoding or "utf-8", sheet))
         pairs.check(wanted)
         if pairs.unfinished:
             say(f"The build in {path} is unfinished: it has {pairs.total:,} pairs so far.")

@@ -27,9 +27,10 @@ def perturb(
 ) -> None:
     """Damage the texts on the command line."""
     from mixexpl.recipe import load_recipe
-    from perturb import Perturber, PerturbError, english
+    from perturb import Perturber, PerturbError
+    from perturb.english import parsing
 
-    english.keep_torch_out()
+    parsing.keep_torch_out()
     with reporting(PerturbError):
         loaded = load_recipe(recipe)
         named = [loaded.operation(name) for name in dict.fromkeys(split_commas(operations))]

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from mixexpl.manifest import DEFAULT_FOLDER
+from mixexpl.storage.manifest import DEFAULT_FOLDER
 from mixexpl.terminal import printable, reporting
 
 SHOWN = 100

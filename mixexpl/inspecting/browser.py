@@ -20,11 +20,11 @@ from textual.worker import get_current_worker
 from mixexpl.errors import CorpusError
 from mixexpl.inspecting import cards
 from mixexpl.inspecting.dialogs import Ask, Choose, Help
-from mixexpl.inspecting.filters import Filter
+from mixexpl.inspecting.filters import PairFilter
 from mixexpl.inspecting.marking import passages, step_passages
 from mixexpl.inspecting.pair import Pair
 from mixexpl.inspecting.pair_list import PairList
-from mixexpl.inspecting.sources import Pairs
+from mixexpl.inspecting.sources import PairStore
 from mixexpl.terminal import printable
 
 _ID_WIDTH = 26
@@ -66,7 +66,7 @@ class Browser(App[None]):
             super().__init__()
             self.index = index
 
-    def __init__(self, pairs: Pairs, wanted: Filter) -> None:
+    def __init__(self, pairs: PairStore, wanted: PairFilter) -> None:
         super().__init__()
         self.pairs = pairs
         self.wanted = wanted
@@ -169,7 +169,7 @@ class Browser(App[None]):
 
     # Filtering and finding.
 
-    def _apply(self, wanted: Filter, *, position: int = 0) -> None:
+    def _apply(self, wanted: PairFilter, *, position: int = 0) -> None:
         self.workers.cancel_group(self, "filter")
         self.wanted, self._searching = wanted, bool(wanted)
         self.rows = range(self.pairs.total)
@@ -180,7 +180,7 @@ class Browser(App[None]):
         self._list.move_to(position)
 
     @work(thread=True, group="filter")
-    def _match(self, wanted: Filter, rows: "array[int]") -> None:
+    def _match(self, wanted: PairFilter, rows: "array[int]") -> None:
         try:
             for indices, _ in self.pairs.scan(wanted, []):
                 if get_current_worker().is_cancelled:
@@ -219,7 +219,7 @@ class Browser(App[None]):
         if message.index in self.rows:
             self._list.move_to(self.rows.index(message.index))
         else:
-            self._apply(Filter(), position=message.index)
+            self._apply(PairFilter(), position=message.index)
             self.notify("Cleared the filters to show that pair.")
 
     def _warn(self, message: str) -> None:
@@ -248,7 +248,7 @@ class Browser(App[None]):
     def action_choose(self, facet: str) -> None:
         def narrow(names: tuple[str, ...] | None) -> None:
             if names is not None:
-                self._apply(Filter(**{**vars(self.wanted), facet: names}))
+                self._apply(PairFilter(**{**vars(self.wanted), facet: names}))
 
         if choices := self.pairs.choices[facet]:
             self.push_screen(Choose(facet, choices, self.wanted[facet]), narrow)
@@ -257,7 +257,7 @@ class Browser(App[None]):
 
     def action_clear(self) -> None:
         if self.wanted:
-            self._apply(Filter(), position=self.rows[self._list.cursor] if self.rows else 0)
+            self._apply(PairFilter(), position=self.rows[self._list.cursor] if self.rows else 0)
 
     def action_go(self) -> None:
         def go(name: str | None) -> None:

@@ -9,7 +9,7 @@ from mixexpl.inspecting.colours import colour
 from mixexpl.inspecting.marking import ADDED, REMOVED, Passages, Piece, edit_runs
 from mixexpl.inspecting.pair import Pair
 from mixexpl.terminal import printable
-from perturb.edits import SHUFFLE, Edit
+from perturb.text.edits import SHUFFLE, Edit
 
 LABEL_WIDTH = len("Hypothesis")
 

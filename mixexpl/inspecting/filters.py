@@ -13,7 +13,7 @@ Indices = NDArray[np.int64]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Filter:
+class PairFilter:
     """A row must pass every field that is set. Within a field, any one name will do."""
 
     corpus: tuple[str, ...] = ()

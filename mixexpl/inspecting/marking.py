@@ -7,7 +7,9 @@ from difflib import SequenceMatcher
 from itertools import groupby
 
 from mixexpl.inspecting.pair import Pair
-from perturb.edits import SHUFFLE, Edit, Span, replay
+from perturb.text.edits import SHUFFLE, Edit, Span, replay
+from perturb.text.units import split
+from perturb.text.words import WORD
 
 #: What a word diff has in place of operations.
 ADDED = "+"
@@ -18,8 +20,6 @@ STEP_CONTEXT = 160
 
 # Past this many words, difflib may ignore very common ones, or it would take seconds.
 _EXACT_DIFF_WORDS = 1_500
-_WORD = re.compile(r"\w+(?:['’-]\w+)*|[^\w\s]")
-_SENTENCE = re.compile(r"\S.*?(?:[.!?][\"'”’)]*(?=\s)|$)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def merged_diff(old: str, new: str) -> list[Piece]:
 
 
 def _changes(old: str, new: str) -> list[tuple[Span, Span]]:
-    olds, news = list(_WORD.finditer(old)), list(_WORD.finditer(new))
+    olds, news = list(WORD.finditer(old)), list(WORD.finditer(new))
     matcher = SequenceMatcher(
         a=[word[0] for word in olds],
         b=[word[0] for word in news],
@@ -180,9 +180,9 @@ def _replaced(gold: str, edits: list[Edit]) -> list[Span]:
         old = origins[edit.start : edit.end]
         new: list[int | None] = [None] * len(edit.after)
         if edit.operation == SHUFFLE:
-            for sentence in _SENTENCE.finditer(edit.after):
-                if (at := edit.before.find(sentence[0])) >= 0:
-                    new[sentence.start() : sentence.end()] = old[at : at + len(sentence[0])]
+            for unit in split(edit.after):
+                if (at := edit.before.find(edit.after[unit.start : unit.end])) >= 0:
+                    new[unit.start : unit.end] = old[at : at + unit.end - unit.start]
         elif places := [place for place in old if place is not None]:
             start, end = min(places), max(places) + 1
             if gold[start:end].strip() in edit.before:

@@ -8,18 +8,18 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from mixexpl.files import atomic
 from mixexpl.inspecting.cards import describe, one_line
 from mixexpl.inspecting.colours import colour
-from mixexpl.inspecting.filters import Filter
+from mixexpl.inspecting.filters import PairFilter
 from mixexpl.inspecting.marking import ADDED, REMOVED, Piece, edit_runs, passages
 from mixexpl.inspecting.pair import Pair
-from mixexpl.inspecting.sources import Pairs
+from mixexpl.inspecting.sources import PairStore
 from mixexpl.inspecting.statistics import Summary, summarise
+from mixexpl.storage.files import atomic
 from mixexpl.terminal import printable
 
 
-def write_page(pairs: Pairs, wanted: Filter, path: Path, *, limit: int) -> tuple[int, int]:
+def write_page(pairs: PairStore, wanted: PairFilter, path: Path, *, limit: int) -> tuple[int, int]:
     """Write the page. Returns how many pairs it holds, and how many passed the filter.
 
     Past `limit` it holds a random sample, the same one each time. The charts count all pairs.
@@ -52,7 +52,7 @@ def write_page(pairs: Pairs, wanted: Filter, path: Path, *, limit: int) -> tuple
     return len(shown), matching
 
 
-def _sample(pairs: Pairs, wanted: Filter, matching: int, limit: int) -> list[Pair]:
+def _sample(pairs: PairStore, wanted: PairFilter, matching: int, limit: int) -> list[Pair]:
     chosen = np.sort(np.random.default_rng(0).choice(matching, min(limit, matching), replace=False))
     shown: list[Pair] = []
     start = 0

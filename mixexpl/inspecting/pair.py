@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from perturb.edits import Edit, Span
+from perturb.text.edits import Edit, Span
 
 
 @dataclass(frozen=True, kw_only=True)

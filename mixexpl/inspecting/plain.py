@@ -10,10 +10,10 @@ from typing import Any
 from rich.text import Text
 
 from mixexpl.inspecting import cards
-from mixexpl.inspecting.filters import Filter
+from mixexpl.inspecting.filters import PairFilter
 from mixexpl.inspecting.marking import merged_diff, passages
 from mixexpl.inspecting.pair import Pair
-from mixexpl.inspecting.sources import CorpusPairs, Pairs
+from mixexpl.inspecting.sources import CorpusPairs, PairStore
 from mixexpl.terminal import printable, results, say
 
 # Examples are chosen among the first rows of a few shards.
@@ -22,7 +22,7 @@ _EXAMPLE_ROWS = 40
 _SHORT_EXAMPLE = 600  # Characters in all; a line break counts as a line of them.
 
 
-def print_pairs(pairs: Pairs, wanted: Filter, *, limit: int | None, as_json: bool) -> None:
+def print_pairs(pairs: PairStore, wanted: PairFilter, *, limit: int | None, as_json: bool) -> None:
     """Print the pairs that pass a filter. JSON is one row a line, with every stored column."""
     records = _records(pairs, wanted)
     printed = 0
@@ -39,7 +39,7 @@ def print_pairs(pairs: Pairs, wanted: Filter, *, limit: int | None, as_json: boo
         say(f"No pair has {wanted}." if wanted else f"{pairs.name} has no pairs.")
 
 
-def print_statistics(pairs: Pairs, wanted: Filter, *, as_json: bool) -> None:
+def print_statistics(pairs: PairStore, wanted: PairFilter, *, as_json: bool) -> None:
     from mixexpl.inspecting.charts import chart_grid
     from mixexpl.inspecting.statistics import summarise
 
@@ -79,7 +79,7 @@ def print_examples(folder: Path, count: int) -> None:
         _print_marked(pair)
 
 
-def _records(pairs: Pairs, wanted: Filter) -> Iterator[dict[str, Any]]:
+def _records(pairs: PairStore, wanted: PairFilter) -> Iterator[dict[str, Any]]:
     for _, table in pairs.scan(wanted):
         for batch in table.to_batches(max_chunksize=500):
             yield from batch.to_pylist()

@@ -14,14 +14,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from corpora.rows import SPLITS
+from corpora.tables.source import Place, Source, as_source
 from mixexpl.errors import CorpusError, SettingsError
-from mixexpl.inspecting.filters import FACETS, Filter, Indices
+from mixexpl.inspecting.filters import FACETS, Indices, PairFilter
 from mixexpl.inspecting.pair import Pair
-from mixexpl.manifest import Shard, Tally, read_manifest
-from mixexpl.store import SCHEMA, open_shard
+from mixexpl.storage.manifest import Shard, Tally, read_manifest
+from mixexpl.storage.store import SCHEMA, open_shard
 
 
-class Pairs(ABC):
+class PairStore(ABC):
     """Rows numbered from 0, with `corpus` and `split` among their columns."""
 
     name: str
@@ -39,14 +40,16 @@ class Pairs(ABC):
         """One row, as stored."""
 
     @abstractmethod
-    def _tables(self, wanted: Filter, columns: list[str] | None) -> Iterator[tuple[int, pa.Table]]:
+    def _tables(
+        self, wanted: PairFilter, columns: list[str] | None
+    ) -> Iterator[tuple[int, pa.Table]]:
         """Stretches of rows that may pass the filter, each after the number of its first row."""
 
     def pair(self, index: int) -> Pair:
         return Pair.from_record(self.record(index))
 
     def scan(
-        self, wanted: Filter, columns: Sequence[str] | None = None
+        self, wanted: PairFilter, columns: Sequence[str] | None = None
     ) -> Iterator[tuple[Indices, pa.Table]]:
         """The rows that pass a filter, and their numbers, a shard at a time."""
         needed = None if columns is None else ["corpus", *columns, *wanted.columns]
@@ -58,12 +61,12 @@ class Pairs(ABC):
         """For each shard, its first row with this id or source id, or else None."""
         import pyarrow.compute as pc
 
-        for indices, table in self.scan(Filter(), ["id", "source_id"]):
+        for indices, table in self.scan(PairFilter(), ["id", "source_id"]):
             columns = [table[key] for key in ("id", "source_id") if key in table.column_names]
             rows = [row for column in columns if (row := pc.index(column, name).as_py()) >= 0]
             yield int(indices[rows[0]]) if rows else None
 
-    def check(self, wanted: Filter) -> None:
+    def check(self, wanted: PairFilter) -> None:
         """Refuse a name that no row has: it is more often a slip than a question."""
         if re.search("[\ud800-\udfff]", wanted.search):
             raise SettingsError(f"The search text {wanted.search!r} has bytes that aren't UTF-8.")
@@ -75,7 +78,7 @@ class Pairs(ABC):
                     raise SettingsError(f"{self.name} has no {facet} {name!r}; {hint}.")
 
 
-class CorpusPairs(Pairs):
+class CorpusPairs(PairStore):
     """Opening reads the manifest alone, and a row costs one row group."""
 
     def __init__(self, folder: Path) -> None:
@@ -104,7 +107,9 @@ class CorpusPairs(Pairs):
         (record,) = self._group(shard, group).slice(row - starts[group], 1).to_pylist()
         return record | {"split": shard.split}
 
-    def _tables(self, wanted: Filter, columns: list[str] | None) -> Iterator[tuple[int, pa.Table]]:
+    def _tables(
+        self, wanted: PairFilter, columns: list[str] | None
+    ) -> Iterator[tuple[int, pa.Table]]:
         names = [name for name in SCHEMA.names if columns is None or name in columns]
         for start, shard in zip(self.starts, self.shards, strict=False):
             if wanted.admits(shard.corpus, shard.split):
@@ -132,7 +137,7 @@ class CorpusPairs(Pairs):
             yield file
 
 
-class TablePairs(Pairs):
+class TablePairs(PairStore):
     """A file of pairs, held in memory."""
 
     _STRETCH = 5_000
@@ -152,7 +157,9 @@ class TablePairs(Pairs):
     def record(self, index: int) -> dict[str, Any]:
         return self._table.slice(index, 1).to_pylist()[0]
 
-    def _tables(self, wanted: Filter, columns: list[str] | None) -> Iterator[tuple[int, pa.Table]]:
+    def _tables(
+        self, wanted: PairFilter, columns: list[str] | None
+    ) -> Iterator[tuple[int, pa.Table]]:
         for start in range(0, self.total, self._STRETCH):
             yield start, self._table.slice(start, self._STRETCH)
 
@@ -161,19 +168,21 @@ def _names(column: pa.Array) -> list[str]:
     return sorted(filter(None, column.unique().to_pylist()))
 
 
-def open_pairs(path: Path, *, encoding: str | None = None, sheet: str | None = None) -> Pairs:
+def open_pairs(place: Place) -> PairStore:
     """Open a corpus folder, finished or not, or a table of pairs."""
+    source = as_source(place)
+    path = source.path
     if path.is_file() or (path.suffix and not path.is_dir()):
-        return TablePairs(str(path), _read_table(path, encoding, sheet))
-    if encoding or sheet:
+        return TablePairs(str(path), _read_table(source))
+    if source != Source(source.name):
         raise SettingsError(f"--encoding and --sheet are for table files, and {path} is not one.")
     return CorpusPairs(path)
 
 
-def _read_table(path: Path, encoding: str | None, sheet: str | None) -> pa.Table:
+def _read_table(source: Source) -> pa.Table:
     from corpora.pairs import read_pairs
 
-    pairs = read_pairs(path, encoding=encoding or "utf-8", sheet=sheet)
+    pairs = read_pairs(source)
     if pairs.prediction is None:
         pairs.require("hypothesis")
     blank = [""] * len(pairs)

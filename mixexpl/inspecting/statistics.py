@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from corpora.rows import SPLITS
 from mixexpl.inspecting.colours import NEUTRAL, colour
-from mixexpl.inspecting.filters import Filter
-from mixexpl.inspecting.sources import Pairs
+from mixexpl.inspecting.filters import PairFilter
+from mixexpl.inspecting.sources import PairStore
 
 _TEXTS = {"explanation": "gold", "hypothesis": "hypothesis", "prediction": "prediction"}
 _BIN_STARTS = (0, 10, 20, 40, 80, 160, 320)
@@ -101,7 +101,7 @@ class Statistics:
             self.corpora.setdefault(corpus, Summary()).add(part)
 
 
-def summarise(pairs: Pairs, wanted: Filter) -> Statistics:
+def summarise(pairs: PairStore, wanted: PairFilter) -> Statistics:
     """Statistics of the pairs that pass a filter."""
     statistics = Statistics()
     for corpus, part in partial_summaries(pairs, wanted):
@@ -109,7 +109,7 @@ def summarise(pairs: Pairs, wanted: Filter) -> Statistics:
     return statistics
 
 
-def partial_summaries(pairs: Pairs, wanted: Filter) -> Iterator[tuple[str, Summary]]:
+def partial_summaries(pairs: PairStore, wanted: PairFilter) -> Iterator[tuple[str, Summary]]:
     """What the manifest, and then each shard, adds to each corpus."""
     for corpus, tally in pairs.tallies.items():
         if corpus in (wanted.corpus or [corpus]):

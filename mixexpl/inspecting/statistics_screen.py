@@ -15,8 +15,8 @@ from textual.worker import get_current_worker
 from mixexpl.errors import CorpusError
 from mixexpl.inspecting.cards import one_line
 from mixexpl.inspecting.charts import chart_grid
-from mixexpl.inspecting.filters import Filter
-from mixexpl.inspecting.sources import Pairs
+from mixexpl.inspecting.filters import PairFilter
+from mixexpl.inspecting.sources import PairStore
 from mixexpl.inspecting.statistics import Statistics, Summary, partial_summaries
 
 
@@ -38,7 +38,7 @@ class StatisticsScreen(Screen[None]):
             super().__init__()
             self.remark = remark
 
-    def __init__(self, pairs: Pairs, wanted: Filter) -> None:
+    def __init__(self, pairs: PairStore, wanted: PairFilter) -> None:
         super().__init__()
         self._pairs, self._wanted = pairs, wanted
         self._statistics = Statistics()

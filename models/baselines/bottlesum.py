@@ -8,10 +8,10 @@ from typing import NamedTuple
 from mixexpl.terminal import progress_bars
 from models.baselines.likelihood import Likelihood
 from models.baselines.settings import LANGUAGE_MODEL
+from models.common.memory import clear_when_out_of_memory
 from models.eib.encoding import CHARACTERS_A_TOKEN
 from models.eib.pairs import sample_text
 from models.eib.refiner import Refined
-from models.memory import clear_when_out_of_memory
 
 #: The search's time grows with the cube of a hypothesis's words and signs.
 MAX_WORDS = 100

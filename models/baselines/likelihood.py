@@ -8,10 +8,10 @@ from typing import NamedTuple
 import torch
 from transformers import AutoModelForCausalLM
 
-from mixexpl.hardware import choose_device
+from models.common.inference import centre_logits, speed_up
+from models.common.pretrained import load_config, load_model, load_tokenizer
 from models.errors import ModelError
-from models.inference import centre_logits, speed_up
-from models.pretrained import load_config, load_model, load_tokenizer
+from perturb.runtime.device import choose_device
 
 #: About this many tokens are read in one pass. Attention's cost grows with its square.
 _TREE_TOKENS = 448

@@ -5,18 +5,18 @@ from pathlib import Path
 
 import torch
 
-from mixexpl.hardware import choose_device
 from mixexpl.terminal import progress_bars
-from models import checkpoint
 from models.baselines.settings import SUPERVISED, SupervisedSettings
-from models.batching import by_token_count
+from models.common import checkpoint
+from models.common.batching import by_token_count
+from models.common.inference import centre_logits, speed_up
+from models.common.memory import clear_when_out_of_memory
 from models.eib import backbone
-from models.eib.encoding import CHARACTERS_A_TOKEN, Encoder, Padded, Prompt
+from models.eib.encoding import CHARACTERS_A_TOKEN, Padded, Prompt, PromptTokenizer
 from models.eib.model import Eib
 from models.eib.pairs import sample_text
 from models.eib.refiner import Refined
-from models.inference import centre_logits, speed_up
-from models.memory import clear_when_out_of_memory
+from perturb.runtime.device import choose_device
 
 #: The most tokens of an explanation.
 MAX_TOKENS = 200
@@ -24,7 +24,7 @@ _BATCH_TOKENS = 4_096
 _MAX_BATCH_ROWS = 64
 
 
-def prompts(encoder: Encoder, samples: Sequence[str]) -> list[Prompt]:
+def prompts(encoder: PromptTokenizer, samples: Sequence[str]) -> list[Prompt]:
     """EIB's prompts, with no hypothesis."""
     return encoder.prompts(samples, [""] * len(samples))
 
@@ -42,7 +42,7 @@ class Supervised:
         centre_logits(model.generator)
         speed_up(model.generator, choose_device())
         self._generator = model.generator
-        self._encoder, self._context = Encoder(tokenizer), model.context
+        self._encoder, self._context = PromptTokenizer(tokenizer), model.context
 
     def many(
         self,

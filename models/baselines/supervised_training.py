@@ -1,8 +1,7 @@
 """Training Supervised on samples and their gold explanations."""
 
-import hashlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -10,22 +9,21 @@ from typing import Any
 
 from transformers import set_seed
 
-from corpora.errors import DataError
-from corpora.rows import SPLITS
 from corpora.samples import read_samples
-from mixexpl.arguments import Names, several
-from mixexpl.manifest import MANIFEST
+from corpora.tables.source import Source
+from mixexpl.storage.manifest import MANIFEST
 from models.baselines.settings import PRESETS, SUPERVISED
 from models.baselines.supervised import MAX_TOKENS, prompts
-from models.eib.encoding import Encoder, Example
+from models.common.pretrained import load_config, load_tokenizer
+from models.eib.encoding import Example, PromptTokenizer
 from models.eib.model import Eib
-from models.eib.pairs import Pair, read_rows, read_splits
-from models.pretrained import load_config, load_tokenizer
+from models.eib.pairs import TrainingPair, read_rows, read_splits
 from models.training import run
 from models.training.batches import Batches
 from models.training.counts import announce, none_left
 from models.training.job import train_model
 from models.training.settings import from_preset
+from perturb.text.identity import digest
 
 #: Validation uses a fixed sample of at most this many rows.
 VALIDATION_ROWS = 400
@@ -36,32 +34,29 @@ Writes an explanation from a sample alone: the Supervised baseline of Li et al. 
 its training data apply."""
 
 #: A sample and its gold.
-Row = tuple[str, str]
+SampleAndGold = tuple[str, str]
 
 
 def train_supervised(
-    data: Names,
+    data: Sequence[Source],
     out: str | Path,
     *,
     preset: str = "default",
-    validation: Names = (),
-    exclude: Names = (),
-    encoding: str = "utf-8",
-    sheet: str | None = None,
+    validation: Sequence[Source] = (),
+    exclude: Sequence[Source] = (),
     progress: bool = False,
     **overrides: Any,
 ) -> run.Progress:
     """Train into `out`, or resume there. `overrides` are fields of the two kinds of settings."""
     shape, training = from_preset(PRESETS, preset, overrides)
     out = run.usable_folder(out)
-    sources = [several(paths) for paths in (data, validation, exclude)]
-    train, held_out, left_out = read_splits(*sources, read=_read, encoding=encoding, sheet=sheet)
+    train, held_out, left_out = read_splits(data, validation, exclude, read=_read)
     set_seed(training.seed)
     config = load_config(shape.backbone)
-    encoder = Encoder(load_tokenizer(shape.backbone))
+    encoder = PromptTokenizer(load_tokenizer(shape.backbone))
     model = Eib(shape.generator(), config, pretrained=True)
 
-    batches, counts, digest = [], {}, hashlib.sha256()
+    batches, counts, seen = [], {}, []
     for split, pairs in (("train", train), ("validation", held_out)):
         lengths = _usable(pairs, encoder, model.context, left_out)
         if not lengths:
@@ -80,7 +75,7 @@ def train_supervised(
             )
         )
         counts[split] = len(rows)
-        digest.update(ascii(rows).encode())
+        seen += rows
 
     if progress:
         announce(counts["train"], counts["validation"], "rows", left_out)
@@ -94,34 +89,30 @@ def train_supervised(
         shape=shape,
         config=config,
         tokenizer=encoder.tokenizer,
-        data={"rows": {**counts, "left_out": dict(left_out), "sha256": digest.hexdigest()}},
+        data={"rows": {**counts, "left_out": dict(left_out), "sha256": digest(seen)}},
         about=_ABOUT,
         show_progress=progress,
     )
 
 
-def _read(name: str, **reading: Any) -> Iterator[tuple[str | None, Pair]]:
+def _read(source: Source) -> Iterator[tuple[str | None, TrainingPair]]:
     """Each row's split, and the row as a pair whose hypothesis is its gold."""
-    if Path(name, MANIFEST).is_file():
-        yield from ((split, pair.cleaned()) for split, pair in read_rows(name))
+    if (source.path / MANIFEST).is_file():
+        yield from ((split, pair.cleaned()) for split, pair in read_rows(source))
         return
-    found = read_samples(name, **reading)
+    found = read_samples(source)
     golds = found.explanation or found.table.text(found.table.require("explanation"))
     for row, (sample, gold) in enumerate(zip(found.samples, golds, strict=True)):
-        split = found.split[row] if found.split else ""
-        if split not in ("", *SPLITS):
-            raise DataError(
-                f"{found.table.where(row)}: {split!r} is not train, validation or test."
-            )
+        split = found.table.split_at(row, found.split[row] if found.split else "")
         texts = {"task_input": sample.task_input, "task_output": sample.task_output}
-        yield split or None, Pair(**texts, hypothesis=gold, gold=gold, recoverable=gold, noise=())
+        yield split, TrainingPair(**texts, hypothesis=gold, gold=gold, recoverable=gold, noise=())
 
 
 def _usable(
-    pairs: list[Pair], encoder: Encoder, context: int, left_out: Counter[str]
-) -> dict[Row, int]:
+    pairs: list[TrainingPair], encoder: PromptTokenizer, context: int, left_out: Counter[str]
+) -> dict[SampleAndGold, int]:
     """Each different row that the model could write, with its length in tokens."""
-    lengths: dict[Row, int] = {}
+    lengths: dict[SampleAndGold, int] = {}
     for pair in pairs:
         [prompt], [target] = prompts(encoder, [pair.sample]), encoder.tokens([pair.gold])
         if not pair.sample:
@@ -135,7 +126,9 @@ def _usable(
     return lengths
 
 
-def _collate(rows: list[Row], number: int, *, encoder: Encoder) -> tuple[Example, ...]:
+def _collate(
+    rows: list[SampleAndGold], number: int, *, encoder: PromptTokenizer
+) -> tuple[Example, ...]:
     samples, golds = zip(*rows, strict=True)
     written = zip(prompts(encoder, samples), golds, strict=True)
     return tuple(encoder.example(prompt, [], gold) for prompt, gold in written)

@@ -7,10 +7,11 @@ from typing import Annotated
 
 import typer
 
+from corpora.tables.source import Source
 from mixexpl.errors import SettingsError
 from mixexpl.terminal import progress_bars, reporting, results, say
 from models.errors import ModelError
-from models.metrics.encoder import DEFAULT_MODEL
+from models.metrics.text.encoder import DEFAULT_MODEL
 
 evaluate = typer.Typer(help="Score a model's output.", no_args_is_help=True)
 
@@ -38,18 +39,16 @@ def explanations(
 ) -> None:
     """Score explanations against gold ones, beside baselines that need no model."""
     from corpora.pairs import read_pairs
-    from models.metrics.display import report_parts
     from models.metrics.explanations import score_explanations
-    from models.metrics.predictions import matching_predictions, require_scorable
+    from models.metrics.text.display import report_parts
+    from models.metrics.text.predictions import matching_predictions, require_scorable
 
     with reporting(ModelError):
-        pairs = read_pairs(file, encoding=encoding, sheet=sheet)
+        pairs = read_pairs(source := Source(str(file), encoding, sheet))
         predictions, references = require_scorable(pairs)
         theirs = None
         if against is not None:
-            theirs = matching_predictions(
-                read_pairs(against, encoding=encoding, sheet=sheet), pairs
-            )
+            theirs = matching_predictions(read_pairs(source.at(against)), pairs)
 
         with progress_bars(show=bertscore) as bars:
             scorer = None
@@ -107,9 +106,9 @@ def rationales(
     encoding: Annotated[str, typer.Option(help="The encoding of the predictions.")] = "utf-8",
 ) -> None:
     """Score rationales as ERASER does, beside baselines that need no model."""
-    from corpora.cells import split_named
     from corpora.eraser import read_eraser
-    from models.metrics.rationale_display import report_parts
+    from corpora.tables.cells import split_named
+    from models.metrics.eraser.display import report_parts
     from models.metrics.rationales import check_pi, score_rationales
 
     with reporting():

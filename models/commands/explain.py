@@ -84,8 +84,8 @@ def explain(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace --out.")] = False,
 ) -> None:
     """Explain answers: prompt a model, filter its candidates, refine the best. Resumable."""
+    from models.common.memory import keep_freed_memory
     from models.explain.pipeline import explain_table
-    from models.memory import keep_freed_memory
 
     keep_freed_memory()
     with reporting(ModelError):

@@ -43,7 +43,7 @@ def extract(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the outputs.")] = False,
 ) -> None:
     """Predict labels with a trained Sparse-IB model, and show the text that each rests on."""
-    from models.memory import keep_freed_memory
+    from models.common.memory import keep_freed_memory
 
     keep_freed_memory()
     with reporting(ModelError):

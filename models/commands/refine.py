@@ -50,7 +50,7 @@ def refine(
 ) -> None:
     """Rewrite explanations with a trained EIB model, or run one of its baselines."""
     with reporting(ModelError):
-        from models.memory import keep_freed_memory
+        from models.common.memory import keep_freed_memory
         from models.refining import load_refiner, refine_table, refiner_kind
 
         if refiner_kind(model) == SUPERVISED:

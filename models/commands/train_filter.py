@@ -65,8 +65,8 @@ def evaluate_filter(
     sheet: training.Sheet = None,
 ) -> None:
     """Score a filter's choices against people's, beside baselines that need no model."""
+    from models.common.memory import keep_freed_memory
     from models.filter.scoring import score_filter
-    from models.memory import keep_freed_memory
 
     keep_freed_memory()
     with reporting(ModelError):

@@ -37,7 +37,7 @@ Patience = Annotated[int | None, tuning("Validations without a gain before stopp
 
 def run_training(kind: str, data: Any, out: Path, **options: Any) -> None:
     from models import train
-    from models.memory import keep_freed_memory
+    from models.common.memory import keep_freed_memory
     from models.training.processes import is_first, number
 
     keep_freed_memory()

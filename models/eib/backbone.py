@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModelForCausalLM, DynamicCache
 
+from models.common.pretrained import load_model
 from models.errors import ModelError
-from models.pretrained import load_model
 
 
 def language_model(config: Any, weights: str | None, *, shows_attention: bool = False) -> Any:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor
 
-from models.batching import by_token_count
+from models.common.batching import by_token_count
 from models.eib import backbone, words
 from models.eib.draft import Cursor, Hint
-from models.eib.encoding import Encoder, Padded, Prompt
+from models.eib.encoding import Padded, Prompt, PromptTokenizer
 from models.eib.model import Eib
 
 MAX_GUESSES = 32
@@ -26,7 +26,7 @@ _MAX_BATCH_ROWS = 128
 
 
 @dataclass
-class Row:
+class Output:
     """One output as it is written."""
 
     t: Tensor | None
@@ -71,7 +71,7 @@ class Row:
 @torch.inference_mode()
 def decode(
     model: Eib,
-    encoder: Encoder,
+    encoder: PromptTokenizer,
     prompts: Sequence[Prompt],
     *,
     caution: float,
@@ -83,7 +83,7 @@ def decode(
     `caution` is added to the log-odds of keeping. The output is the same with any `max_guesses`.
     """
     tokens = _BATCH_TOKENS["cpu" if model.device.type == "cpu" else "accelerator"]
-    rows: dict[int, Row] = {}
+    rows: dict[int, Output] = {}
     # The encoder reads the hypothesis alone, so it has batches of its own.
     lengths = [prompt.hypothesis_length for prompt in prompts]
     for batch in by_token_count(lengths, tokens=tokens // 2, max_rows=_MAX_BATCH_ROWS):
@@ -99,8 +99,8 @@ def decode(
 
 
 def start_rows(
-    model: Eib, encoder: Encoder, prompts: Sequence[Prompt], caution: float
-) -> list[Row]:
+    model: Eib, encoder: PromptTokenizer, prompts: Sequence[Prompt], caution: float
+) -> list[Output]:
     """Read the hypotheses, and choose each one's draft."""
     t, _, keep_odds = model.read(prompts)
     drafts = [prompt.hypothesis for prompt in prompts]
@@ -113,7 +113,7 @@ def start_rows(
             for prompt, odds in zip(prompts, keep_odds.tolist(), strict=True)
         ]
     return [
-        Row(
+        Output(
             t=None if t is None else t[number],
             cursor=Cursor(draft, encoder.vocabulary),
             unread=prompt.tokens,
@@ -129,7 +129,7 @@ def start_rows(
 
 
 def _write(
-    model: Eib, rows: list[Row], guesses: list[tuple[list[int], list[Hint]]], max_guesses: int
+    model: Eib, rows: list[Output], guesses: list[tuple[list[int], list[Hint]]], max_guesses: int
 ) -> None:
     """The first pass reads the prompts and the drafts. Only a row that departs needs another."""
     device, prefix = model.device, None
@@ -164,7 +164,7 @@ def _write(
 
 
 def _accept(
-    rows: list[Row], guesses: list[tuple[list[int], list[Hint]]], logits: Tensor
+    rows: list[Output], guesses: list[tuple[list[int], list[Hint]]], logits: Tensor
 ) -> list[int]:
     """Take each row's choices for as long as its guesses were right. Gives how many it took."""
     best, first, counts = logits.argmax(-1).tolist(), 0, []

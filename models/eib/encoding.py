@@ -59,7 +59,7 @@ class Example:
     hints: list[Hint]
 
 
-class Encoder:
+class PromptTokenizer:
     def __init__(self, tokenizer: Any) -> None:
         if not tokenizer.is_fast or tokenizer.eos_token_id is None:
             raise ModelError("The backbone needs a fast tokenizer with an end-of-text token.")

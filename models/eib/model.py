@@ -15,7 +15,7 @@ from models.eib.settings import EibSettings
 from models.training.dropout import QuickDropout
 
 
-class Reading(NamedTuple):
+class Compressed(NamedTuple):
     """What the model makes of hypotheses before it writes. A part that it lacks is None."""
 
     #: (draws × batch, layers, width)
@@ -88,11 +88,11 @@ class Eib(nn.Module):
         loss = torch.stack([weights.get(name, 1.0) * value for name, value in means.items()]).sum()
         return {"loss": loss, **means}
 
-    def read(self, prompts: Sequence[Prompt]) -> Reading:
+    def read(self, prompts: Sequence[Prompt]) -> Compressed:
         """Encode, compress and select. T is drawn in training, and is its mean otherwise."""
         t = compression = keep_odds = None
         if not hasattr(self, "encoder"):
-            return Reading(t, compression, keep_odds)
+            return Compressed(t, compression, keep_odds)
         pooled, word_states = self._encode(prompts)
         if self.settings.bottleneck:
             t, log_deviation = self.bottleneck(pooled)
@@ -105,7 +105,7 @@ class Eib(nn.Module):
             first_t = None if t is None else t[: len(prompts)]
             sentences = Padded.of([prompt.sentences for prompt in prompts], self.device)
             keep_odds = self.selector(word_states.values, described.values, sentences, first_t)
-        return Reading(t, compression, keep_odds)
+        return Compressed(t, compression, keep_odds)
 
     def calibrate(self, prompts: Sequence[Prompt]) -> None:
         """Before training, show the selector what the encoder's states are like."""

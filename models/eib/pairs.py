@@ -1,25 +1,24 @@
 """Training pairs, from built corpora or from tables."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
-from pathlib import Path
 from random import Random
 from typing import Any
 
-from corpora.eib_release import locate
-from corpora.errors import DataError
 from corpora.pairs import read_pairs
-from corpora.rows import SPLITS, match_key
-from mixexpl.manifest import read_manifest
-from mixexpl.store import read_shard
-from models.eib.words import SENTENCE_END, WORD, folded_words
+from corpora.tables.source import Source
+from mixexpl.storage.manifest import read_manifest
+from mixexpl.storage.store import read_shard
+from models.eib.words import WORD, folded_words
+from models.training.splits import held_out_tenth
+from perturb.text.identity import match_key
+from perturb.text.units import split as split_units
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Pair:
+class TrainingPair:
     task_input: str
     task_output: str
     hypothesis: str
@@ -40,7 +39,7 @@ class Pair:
         starts = (word.start(1) for word in WORD.finditer(self.hypothesis))
         return [not any(start <= at < end for start, end in self.noise) for at in starts]
 
-    def cleaned(self) -> "Pair":
+    def cleaned(self) -> "TrainingPair":
         return replace(self, hypothesis=self.gold, recoverable=self.gold, noise=())
 
 
@@ -49,24 +48,23 @@ def sample_text(task_input: str, task_output: str) -> str:
 
 
 def read_splits(
-    data: Sequence[str | Path],
-    validation: Sequence[str | Path],
-    exclude: Sequence[str | Path],
+    data: Sequence[Source],
+    validation: Sequence[Source],
+    exclude: Sequence[Source],
     *,
-    read: Callable[..., Iterator[tuple[str | None, Pair]]] | None = None,
-    **reading: Any,
-) -> tuple[list[Pair], list[Pair], Counter[str]]:
+    read: Callable[..., Iterator[tuple[str | None, TrainingPair]]] | None = None,
+) -> tuple[list[TrainingPair], list[TrainingPair], Counter[str]]:
     """Train and validation pairs, and the rows left out by reason. Test rows are never read."""
     read = read or read_rows
     left_out: Counter[str] = Counter()
-    rows = [row for name in data for row in read(name, **reading)]
+    rows = [row for name in data for row in read(name)]
     if validation:
         rows = [("train", pair) for split, pair in rows if split in ("train", None)]
-        named = [row for name in validation for row in read(name, **reading)]
+        named = [row for name in validation for row in read(name)]
         rows += [("validation", pair) for split, pair in named if split in ("validation", None)]
     has_validation = any(split == "validation" for split, _ in rows)
-    excluded = {key for name in exclude for key in _excluded_keys(name, **reading)}
-    splits: dict[str | None, list[Pair]] = {"train": [], "validation": [], "test": []}
+    excluded = {key for name in exclude for key in _excluded_keys(name)}
+    splits: dict[str | None, list[TrainingPair]] = {"train": [], "validation": [], "test": []}
     for split, pair in rows:
         if split == "test":
             continue
@@ -74,29 +72,30 @@ def read_splits(
             left_out["empty"] += 1
         elif not excluded.isdisjoint(_keys(pair.gold, pair.task_input)):
             left_out[f"excluded from {split or 'train'}"] += 1
-        elif has_validation:
-            splits[split or "train"].append(pair)
         else:
-            is_held_out = hashlib.sha256(match_key(pair.gold).encode()).digest()[0] < 26
-            splits["validation" if is_held_out else "train"].append(pair)
+            splits[split or "train"].append(pair)
+    if not has_validation:
+        held = held_out_tenth(match_key(pair.gold) for pair in splits["train"])
+        splits["validation"] = [pair for pair in splits["train"] if match_key(pair.gold) in held]
+        splits["train"] = [pair for pair in splits["train"] if match_key(pair.gold) not in held]
     golds = {match_key(pair.gold) for pair in splits["validation"]}
     train = [pair for pair in splits["train"] if match_key(pair.gold) not in golds]
     left_out["gold also in validation"] = len(splits["train"]) - len(train)
     return train, splits["validation"], +left_out
 
 
-def with_clean_pairs(pairs: list[Pair], share: float, rng: Random) -> list[Pair]:
+def with_clean_pairs(pairs: list[TrainingPair], share: float, rng: Random) -> list[TrainingPair]:
     return pairs + [pair.cleaned() for pair in rng.sample(pairs, round(share * len(pairs)))]
 
 
-def read_rows(name: str | Path, **reading: Any) -> Iterator[tuple[str | None, Pair]]:
-    path = locate(name)
+def read_rows(source: Source) -> Iterator[tuple[str | None, TrainingPair]]:
+    path = source.path
     if path.is_dir():
         for shard in read_manifest(path).shards:
             rows = [] if shard.split == "test" else read_shard(path, shard).to_pylist()
             yield from ((shard.split, _recorded_pair(row)) for row in rows)
         return
-    table = read_pairs(path, **reading)
+    table = read_pairs(source)
     blank = [""] * len(table)
     columns = zip(
         table.split or blank,
@@ -107,15 +106,14 @@ def read_rows(name: str | Path, **reading: Any) -> Iterator[tuple[str | None, Pa
         strict=True,
     )
     for row, (split, task_input, task_output, hypothesis, gold) in enumerate(columns):
-        if split not in ("", *SPLITS):
-            raise DataError(
-                f"{table.table.where(row)}: {split!r} is not train, validation or test."
-            )
         texts = {"task_input": task_input, "task_output": task_output, "hypothesis": hypothesis}
-        yield split or None, Pair(**texts, gold=gold, recoverable=gold, noise=None)
+        yield (
+            table.table.split_at(row, split),
+            TrainingPair(**texts, gold=gold, recoverable=gold, noise=None),
+        )
 
 
-def _recorded_pair(row: dict[str, Any]) -> Pair:
+def _recorded_pair(row: dict[str, Any]) -> TrainingPair:
     edits = [edit for edit in row["edits"] if edit["operation"] != "shuffle"]
     noise = tuple(
         (span["start"], span["end"])
@@ -133,7 +131,7 @@ def _recorded_pair(row: dict[str, Any]) -> Pair:
             head, _, tail = recoverable.rpartition(edit["before"])
             recoverable = (head[: _last_sentence_start(head)] + tail).strip()
             noise += ((_last_sentence_start(row["hypothesis"]), len(row["hypothesis"])),)
-    return Pair(
+    return TrainingPair(
         task_input=row["task_input"],
         task_output=row["task_output"],
         hypothesis=row["hypothesis"],
@@ -144,7 +142,7 @@ def _recorded_pair(row: dict[str, Any]) -> Pair:
 
 
 def _last_sentence_start(text: str) -> int:
-    return max((end.end() for end in SENTENCE_END.finditer(text.rstrip())), default=0)
+    return max((unit.end for unit in split_units(text)[:-1]), default=0)
 
 
 def _keep_by_diff(words: list[str], gold: list[str]) -> list[bool]:
@@ -170,8 +168,8 @@ def _keys(gold: str, task_input: str) -> set[str]:
     return {match_key(gold), match_key(task_input)} - {""}
 
 
-def _excluded_keys(name: str | Path, **reading: Any) -> set[str]:
-    table = read_pairs(locate(name), **reading)
+def _excluded_keys(source: Source) -> set[str]:
+    table = read_pairs(source)
     golds = table.require("explanation")
     inputs = table.task_input or [""] * len(golds)
     return {key for row in zip(golds, inputs, strict=True) for key in _keys(*row)}

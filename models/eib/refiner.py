@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from mixexpl.hardware import choose_device
 from mixexpl.terminal import progress_bars
+from models.common.inference import centre_logits, speed_up
+from models.common.memory import clear_when_out_of_memory
 from models.eib import stored
 from models.eib.decoding import decode
-from models.eib.encoding import CHARACTERS_A_TOKEN, Encoder, Prompt
+from models.eib.encoding import CHARACTERS_A_TOKEN, Prompt, PromptTokenizer
 from models.eib.pairs import sample_text
 from models.eib.settings import CAUTION
-from models.inference import centre_logits, speed_up
-from models.memory import clear_when_out_of_memory
+from perturb.runtime.device import choose_device
 
 #: Rows are tokenized and sorted this many at a time, which bounds the memory.
 _ROWS_AT_ONCE = 4_096
@@ -31,7 +31,7 @@ class Refiner:
 
     def __init__(self, folder: str | Path, *, caution: float = CAUTION) -> None:
         model, tokenizer = stored.load(Path(folder))
-        self._model, self._encoder, self.caution = model, Encoder(tokenizer), caution
+        self._model, self._encoder, self.caution = model, PromptTokenizer(tokenizer), caution
         device = choose_device()
         if hasattr(model, "scorer"):  # Only training scores the sample.
             del model.scorer

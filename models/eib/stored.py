@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from models import checkpoint
+from models.common import checkpoint
 from models.eib.model import Eib
 from models.eib.settings import EibSettings
 

@@ -1,7 +1,7 @@
 """Training EIB on pairs."""
 
-import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -9,18 +9,19 @@ from typing import Any
 
 from transformers import set_seed
 
-from mixexpl.arguments import Names, several
+from corpora.tables.source import Source
+from models.common.pretrained import load_config, load_tokenizer
 from models.eib import stored
-from models.eib.encoding import CHARACTERS_A_TOKEN, Encoder, Example, Prompt
+from models.eib.encoding import CHARACTERS_A_TOKEN, Example, Prompt, PromptTokenizer
 from models.eib.model import Eib
-from models.eib.pairs import Pair, read_splits, with_clean_pairs
+from models.eib.pairs import TrainingPair, read_splits, with_clean_pairs
 from models.eib.settings import PRESETS, EibSettings
-from models.pretrained import load_config, load_tokenizer
 from models.training import run
 from models.training.batches import Batches
 from models.training.counts import announce, none_left
 from models.training.job import train_model
 from models.training.settings import from_preset
+from perturb.text.identity import digest
 
 #: Validation uses a fixed sample of at most this many pairs.
 VALIDATION_ROWS = 400
@@ -37,30 +38,27 @@ and of its training data apply."""
 
 
 def train_eib(
-    data: Names,
+    data: Sequence[Source],
     out: str | Path,
     *,
     preset: str = "default",
-    validation: Names = (),
-    exclude: Names = (),
-    encoding: str = "utf-8",
-    sheet: str | None = None,
+    validation: Sequence[Source] = (),
+    exclude: Sequence[Source] = (),
     progress: bool = False,
     **overrides: Any,
 ) -> run.Progress:
     """Train into `out`, or resume there. `overrides` are fields of the two kinds of settings."""
     shape, training = from_preset(PRESETS, preset, overrides)
     out = run.usable_folder(out)
-    sources = [several(paths) for paths in (data, validation, exclude)]
-    train, held_out, left_out = read_splits(*sources, encoding=encoding, sheet=sheet)
+    train, held_out, left_out = read_splits(data, validation, exclude)
     set_seed(training.seed)
     config = load_config(shape.backbone, dropout=shape.dropout)
-    encoder = Encoder(load_tokenizer(shape.backbone))
+    encoder = PromptTokenizer(load_tokenizer(shape.backbone))
     model = Eib(shape, config, pretrained=True)
 
     rng = Random(training.seed)
     held_out = rng.sample(held_out, min(len(held_out), VALIDATION_ROWS))
-    batches, counts, digest = [], {}, hashlib.sha256()
+    batches, counts, seen = [], {}, []
     for split, pairs in (("train", train), ("validation", held_out)):
         pairs = with_clean_pairs(pairs, shape.clean_share, rng)
         pairs, lengths = _fitting(pairs, encoder, model, left_out)
@@ -83,10 +81,9 @@ def train_eib(
             )
         )
         counts[split] = len(pairs)
-        for pair in pairs:
-            digest.update(ascii(pair).encode())
+        seen += pairs
 
-    rows = {**counts, "left_out": dict(left_out), "sha256": digest.hexdigest()}
+    rows = {**counts, "left_out": dict(left_out), "sha256": digest(seen)}
     if progress:
         announce(counts["train"], counts["validation"], "pairs", left_out)
     return train_model(
@@ -105,13 +102,13 @@ def train_eib(
     )
 
 
-def _target(pair: Pair, shape: EibSettings) -> str:
+def _target(pair: TrainingPair, shape: EibSettings) -> str:
     return pair.gold if shape.invents else pair.recoverable
 
 
 def _fitting(
-    pairs: list[Pair], encoder: Encoder, model: Eib, left_out: Counter[str]
-) -> tuple[list[Pair], list[int]]:
+    pairs: list[TrainingPair], encoder: PromptTokenizer, model: Eib, left_out: Counter[str]
+) -> tuple[list[TrainingPair], list[int]]:
     """The pairs that fit in the model's context, and the length of each one's prompt."""
     kept, lengths = [], []
     for start in range(0, len(pairs), _MEASURED_AT_ONCE):
@@ -131,12 +128,17 @@ def _fitting(
     return kept, lengths
 
 
-def _prompts(pairs: list[Pair], encoder: Encoder) -> list[Prompt]:
+def _prompts(pairs: list[TrainingPair], encoder: PromptTokenizer) -> list[Prompt]:
     return encoder.prompts([pair.sample for pair in pairs], [pair.hypothesis for pair in pairs])
 
 
 def _collate(
-    pairs: list[Pair], number: int, *, encoder: Encoder, shape: EibSettings, writing_interval: int
+    pairs: list[TrainingPair],
+    number: int,
+    *,
+    encoder: PromptTokenizer,
+    shape: EibSettings,
+    writing_interval: int,
 ) -> tuple[Example, ...]:
     writes = number % writing_interval == 0
     return tuple(

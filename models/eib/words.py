@@ -5,10 +5,11 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import groupby
 
+from perturb.text.units import split
+
 #: A run of letters and digits, or any other sign, with the space before it.
 WORD = re.compile(r"\s*(\w+|\S)")
-#: Near enough for a model's features: not after an initial, nor within a split number.
-SENTENCE_END = re.compile(r"(?<!\b[^\W\d])(?!(?<=\d)\. \d)[.!?][\"'”’)]*(?=\s|[A-Z][a-z])|(?=\n)")
+
 # What it costs, in nats, to go from keeping to dropping or back. It keeps phrases whole.
 SWITCH_COST = 2.0
 #: Added to the first sentence's log-odds. A prompted model gives its reason first, while in the
@@ -22,7 +23,7 @@ def folded_words(text: str) -> list[str]:
 
 def sentence_numbers(text: str) -> list[int]:
     """For each word, the number of its sentence."""
-    ends = [end.end() for end in SENTENCE_END.finditer(text)]
+    ends = [unit.end for unit in split(text)]
     return [bisect_right(ends, word.start(1)) for word in WORD.finditer(text)]
 
 

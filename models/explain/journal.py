@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from mixexpl.errors import SettingsError
-from mixexpl.plans import differences
+from mixexpl.storage.plans import differences
 from models.errors import ModelError
 
 

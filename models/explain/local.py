@@ -9,13 +9,13 @@ import torch
 from transformers import AutoModelForCausalLM, GenerationConfig
 
 from mixexpl.errors import SettingsError
-from mixexpl.hardware import choose_device
-from models.batching import by_token_count
+from models.common.batching import by_token_count
+from models.common.memory import clear_when_out_of_memory
+from models.common.pretrained import load_config, load_tokenizer, loading
 from models.explain.prompts import EXAMPLE_END, Keep, Request
 from models.explain.sampling import RowSampler
 from models.explain.settings import TOP_P, Prompting
-from models.memory import clear_when_out_of_memory
-from models.pretrained import load_config, load_tokenizer, loading
+from perturb.runtime.device import choose_device
 
 _BATCH_TOKENS = 8_192
 _MAX_BATCH_ROWS = 64

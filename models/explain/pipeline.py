@@ -9,48 +9,51 @@ from typing import Any
 from corpora.errors import DataError
 from corpora.pairs import TEXT_COLUMNS
 from corpora.samples import NLI_HYPOTHESIS, Samples, read_samples
-from corpora.table import Column
-from corpora.table_output import output_suffix, write_table
+from corpora.tables.source import Place, as_source, take_how
+from corpora.tables.table import Column
+from corpora.tables.writer import output_suffix, write_table
 from mixexpl.arguments import several
 from mixexpl.errors import SettingsError
-from mixexpl.files import atomic, refuse_existing
+from mixexpl.storage.files import atomic, refuse_existing
 from mixexpl.terminal import say
-from models import checkpoint
 from models.baselines.settings import BOTTLESUM
+from models.common import checkpoint
 from models.explain import steps
 from models.explain.journal import journal_for
-from models.explain.prompts import digest, requests_by_row
+from models.explain.prompts import requests_by_row
 from models.explain.settings import FILTERED_CANDIDATES, Prompting
 from models.filter.settings import KIND as FILTER
 from models.refining import refiner_kind
+from perturb.text.identity import digest
 
 
 def explain_table(
-    file: str | Path,
+    file: Place,
     out: str | Path,
     *,
     prompter: str | Path | None = None,
     filter: str | Path | None = None,
     refiner: str | Path | None = None,
-    encoding: str = "utf-8",
-    sheet: str | None = None,
     overwrite: bool = False,
     progress: bool = False,
     **options: Any,
 ) -> dict[str, list[Any]]:
     """Write the table's rows and columns to `out`, with each step's text, and return that text.
 
-    `options` are the fields of `Prompting`. After an interruption, the same call resumes.
+    `options` are `encoding`, `sheet` and the fields of `Prompting`.
+    After an interruption, the same call resumes.
     """
     out, tell = Path(out), say if progress else lambda _: None
     suffix = output_suffix(out)
     refuse_existing(out, overwrite=overwrite)
+    how = take_how(options)
+    source = as_source(file, **how)
     prompting = _prompting(prompter, options, has_filter=filter is not None)
     if filter is not None:
         checkpoint.read_config(Path(filter), FILTER)
     if refiner is not None and (kind := refiner_kind(refiner)) != BOTTLESUM:
         checkpoint.read_config(Path(refiner), kind)
-    rows = read_samples(file, encoding=encoding, sheet=sheet)
+    rows = read_samples(source)
     if prompting and (rows.candidates is not None or rows.hypothesis is not None):
         held = "hypotheses" if rows.candidates is None else "candidates"
         tell(f"Prompting is skipped, as {file} already has a column of {held}.")
@@ -64,7 +67,7 @@ def explain_table(
 
     examples = None
     if prompting and prompting.examples is not None:
-        examples = read_samples(prompting.examples, encoding=encoding)
+        examples = read_samples(prompting.examples, encoding=source.encoding)
         if not len(examples):
             raise DataError(f"{prompting.examples} has no rows, so no examples.")
         tell(f"Showing {min(prompting.shots, len(examples))} of {len(examples):,} examples.")
@@ -166,7 +169,7 @@ def _settings(prompting: Prompting | None, examples: Samples | None) -> dict[str
         return {}
     names = ("endpoint", "templates", "candidates", "max_tokens", "seed", "chat", "shots")
     settings = {name: getattr(prompting, name) for name in names}
-    settings["examples"] = examples and digest(repr(examples.samples), examples.explanation)
+    settings["examples"] = examples and digest([examples.samples, examples.explanation])
     if prompting.endpoint:
         return settings | {"prompter": prompting.prompter}
     return settings | {

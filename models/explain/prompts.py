@@ -1,17 +1,16 @@
 """Templates and examples, and the requests that they make of a sample."""
 
-import hashlib
-import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from corpora.errors import DataError
-from corpora.sample import Sample
 from corpora.samples import Samples
+from corpora.task_text import Sample
 from mixexpl.errors import SettingsError
 from models.explain.settings import Prompting
+from perturb.text.identity import digest
 
 #: How the paper's two prompts end (its Table 12).
 ENDINGS = {"because": " because", "why": ". Why?"}
@@ -33,7 +32,7 @@ class Request:
 
     @cached_property
     def key(self) -> str:
-        return digest(self.prompt, self.examples, self.seed)
+        return digest([self.prompt, self.examples, self.seed])
 
     def plain(self) -> str:
         return EXAMPLE_END.join([*map(" ".join, self.examples), self.prompt])
@@ -55,10 +54,6 @@ class Request:
 Keep = Callable[[Mapping[str, str]], None]
 
 
-def digest(*values: object) -> str:
-    return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:32]
-
-
 def requests_by_row(
     rows: Samples, prompting: Prompting, examples: Samples | None
 ) -> list[list[Request]]:
@@ -73,7 +68,7 @@ def requests_by_row(
         for number in range(prompting.candidates if sample.is_whole else 0):
             turn, template = divmod(number, len(prompts))
             prompt = prompts[template][row]
-            seed = int(digest(prompting.seed, prompt, number), 16) % 2**31 if turn else None
+            seed = int(digest([prompting.seed, prompt, number]), 16) % 2**31 if turn else None
             pairs = tuple(other[template] for other in others)
             requests[row].append(Request(prompt=prompt, examples=pairs, seed=seed))
     return requests

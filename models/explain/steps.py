@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from corpora.sample import Sample
 from corpora.samples import Samples
+from corpora.task_text import Sample
 from mixexpl.terminal import progress_bars, say
 from models.explain.journal import Journal
-from models.explain.prompts import Request, digest
+from models.explain.prompts import Request
 from models.explain.settings import Prompting
+from perturb.text.identity import digest
 
 #: A longer prompt, with its examples, is not sent.
 MAX_PROMPT_CHARACTERS = 200_000
@@ -21,7 +22,7 @@ def fingerprint(model: str | Path) -> str:
     """What tells a model from another: its name, or the sizes and times of its folder's files."""
     files = sorted(path for path in Path(model).glob("*") if path.is_file())
     states = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-    return digest(states or str(model))
+    return digest(states or [str(model)])
 
 
 def prompt(
@@ -107,7 +108,7 @@ def _in_chunks(
         bar = bars.add_task(title, total=len(rows))
         for start in range(0, len(rows), size):
             chunk = rows[start : start + size]
-            if (key := digest(title, identity, chunk)) not in journal.done:
+            if (key := digest([title, identity, chunk])) not in journal.done:
                 journal.add({key: work(*zip(*chunk, strict=True))})
             results += journal.done[key]
             bars.advance(bar, len(chunk))

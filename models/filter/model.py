@@ -9,12 +9,12 @@ from torch import Tensor, nn
 from torch.nn.functional import softplus
 from transformers import AutoModelForCausalLM
 
-from corpora.acceptability import Judged
-from mixexpl.hardware import choose_device
+from corpora.published.acceptability import Judged
+from models.common.pretrained import load_model
 from models.errors import ModelError
 from models.filter.features import LIKELIHOOD_FEATURES, read_candidates
 from models.filter.settings import FilterSettings
-from models.pretrained import load_model
+from perturb.runtime.device import choose_device
 
 #: The few likelihood features are scaled up, so that weight decay bears on them less.
 _LIKELIHOOD_GAIN = 5.0

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import torch
 
-from mixexpl.hardware import choose_device
-from models import checkpoint
+from models.common import checkpoint
 from models.filter.model import FilterModel
 from models.filter.settings import KIND, FilterSettings
+from perturb.runtime.device import choose_device
 
 
 class Filter:

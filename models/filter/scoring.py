@@ -2,32 +2,31 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from corpora.acceptability import NAME, Judged, judgement_files, read_judgements, read_nll
 from corpora.errors import DataError
-from mixexpl.arguments import Names, several
+from corpora.published.acceptability import NAME, Judged, judgement_files, read_judgements, read_nll
+from corpora.tables.source import HowToRead, Places, as_sources
 from mixexpl.terminal import progress_bars
 from models.metrics.uncertainty import interval, resampled_sums, sign_test
 
 
 def score_filter(
     model: str | Path | None,
-    data: Names = NAME,
+    data: Places = NAME,
     *,
-    encoding: str = "utf-8",
-    sheet: str | None = None,
     progress: bool = False,
+    **how: Unpack[HowToRead],
 ) -> dict[str, Any]:
     """For each test file, each chooser's figures. Without a `model`, the baselines alone."""
     files = {}
-    for path in (path for name in several(data) for path in judgement_files(name, "test")):
-        if not (items := read_judgements(path, encoding=encoding, sheet=sheet)):
-            raise DataError(f"{path} has no rows.")
-        name = str(path) if path.stem in files else path.stem
-        files[name] = items, read_nll(path, encoding=encoding, sheet=sheet)
+    for source in judgement_files(as_sources(data, **how), "test"):
+        if not (items := read_judgements(source)):
+            raise DataError(f"{source} has no rows.")
+        name = source.name if source.path.stem in files else source.path.stem
+        files[name] = items, read_nll(source)
     if model is not None:
         from models.filter.ranking import Filter
 

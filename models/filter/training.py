@@ -1,28 +1,28 @@
 """Training the filter on people's judgements."""
 
-import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
 from typing import Any
 
-from corpora.acceptability import Judged, judgement_files, read_judgements
-from corpora.ecqa import is_held_out
 from corpora.errors import DataError
-from corpora.rows import match_key
-from mixexpl.arguments import Names, several
+from corpora.published.acceptability import Judged, judgement_files, read_judgements
+from corpora.published.ecqa import is_held_out
+from corpora.tables.source import Source
 from mixexpl.terminal import say
+from models.common.pretrained import load_config, load_tokenizer
 from models.filter.model import FilterModel
 from models.filter.settings import KIND, PRESETS
-from models.pretrained import load_config, load_tokenizer
 from models.training import run
 from models.training.batches import Batches
 from models.training.counts import announce
 from models.training.job import train_model
 from models.training.settings import from_preset
+from models.training.splits import held_out_tenth
+from perturb.text.identity import digest, match_key
 
-_VALIDATION_SHARE = 0.1
 _CALIBRATION_ITEMS = 100
 _ABOUT = """# Acceptability filter
 
@@ -32,12 +32,10 @@ no facts. The licences of its backbone and of its training data apply."""
 
 
 def train_filter(
-    data: Names,
+    data: Sequence[Source],
     out: str | Path,
     *,
     preset: str = "default",
-    encoding: str = "utf-8",
-    sheet: str | None = None,
     progress: bool = False,
     **overrides: Any,
 ) -> run.Progress:
@@ -45,7 +43,7 @@ def train_filter(
     overrides.setdefault("fresh_learning_rate", overrides.get("learning_rate"))  # All are fresh.
     shape, training = from_preset(PRESETS, preset, overrides)
     out = run.usable_folder(out)
-    train, validation, left_out = read_items(data, encoding=encoding, sheet=sheet)
+    train, validation, left_out = read_items(data)
     if progress:
         announce(len(train), len(validation), "items", left_out)
         say("The first epoch is the slow one: the language model reads each item once.")
@@ -58,7 +56,7 @@ def train_filter(
         return Batches(items, [0] * len(items), rows=rows, epochs=epochs, seed=seed)
 
     counts = {"train": len(train), "validation": len(validation), "left_out": dict(left_out)}
-    sha256 = hashlib.sha256(ascii([train, validation]).encode()).hexdigest()
+    sha256 = digest([train, validation])
     return train_model(
         model,
         batches(train, training.epochs),
@@ -75,29 +73,28 @@ def train_filter(
     )
 
 
-def read_items(data: Names, **reading: Any) -> tuple[list[Judged], list[Judged], Counter[str]]:
+def read_items(data: Sequence[Source]) -> tuple[list[Judged], list[Judged], Counter[str]]:
     """Train and validation items, which share no question or premise, and those left out."""
     left_out: Counter[str] = Counter()
-    by_subject: dict[bytes, list[Judged]] = {}
-    for path in (path for name in several(data) for path in judgement_files(name, "train")):
-        for item in map(_without_empty_candidates, read_judgements(path, **reading)):
-            subject = item.sample.parts.get("premise", item.sample.task_input)
+    by_subject: dict[str, list[Judged]] = {}
+    for source in judgement_files(data, "train"):
+        for item in map(_without_empty_candidates, read_judgements(source)):
+            subject = match_key(item.sample.parts.get("premise", item.sample.task_input))
             if is_held_out(subject):
                 left_out["a validation or test question of ECQA"] += 1
             elif len(set(item.accepted)) < 2:
                 left_out["all candidates judged alike"] += 1
             else:
-                key = hashlib.sha256(match_key(subject).encode()).digest()
-                by_subject.setdefault(key, []).append(item)
+                by_subject.setdefault(subject, []).append(item)
     if len(by_subject) < 2:
         reasons = "; ".join(f"{count} {reason}" for reason, count in left_out.items())
         raise DataError(
             f"Training needs judgements of at least two samples (left out: {reasons or 'none'})."
         )
-    groups = [by_subject[key] for key in sorted(by_subject)]
-    held = max(1, round(_VALIDATION_SHARE * len(groups)))
+    held = held_out_tenth(by_subject)
     train, validation = (
-        [i for group in part for i in group] for part in (groups[held:], groups[:held])
+        [item for subject in sorted(part) for item in by_subject[subject]]
+        for part in (by_subject.keys() - held, held)
     )
     return train, validation, left_out
 

@@ -9,10 +9,10 @@ from torch import Tensor
 from torch.nn.functional import normalize
 from torch.nn.utils.rnn import pad_sequence
 
-from mixexpl.hardware import choose_device
-from models.batching import by_token_count
-from models.inference import speed_up
-from models.metrics.encoder import DEFAULT_MODEL, load_encoder
+from models.common.batching import by_token_count
+from models.common.inference import speed_up
+from models.metrics.text.encoder import DEFAULT_MODEL, load_encoder
+from perturb.runtime.device import choose_device
 
 #: Pairs are scored in blocks of about this many new tokens, which bounds the vectors in memory.
 _BLOCK_TOKENS = 100_000

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from corpora.errors import DataError
-from models.metrics.baselines import baseline_predictions
-from models.metrics.cider import Cider
-from models.metrics.tally import Tally, tally
+from models.metrics.text.baselines import baseline_predictions
+from models.metrics.text.cider import Cider
+from models.metrics.text.tally import RowScores, tally
 from models.metrics.uncertainty import gold_numbers, interval, sign_test
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def _tallies(
     references: Sequence[str],
     samples: Sequence[str] | None,
     bertscorer: "BertScorer | None",
-) -> dict[str, Tally]:
+) -> dict[str, RowScores]:
     bertscores = {}
     if bertscorer:
         # One call for all systems, which share the references and many of their texts.
@@ -105,7 +105,7 @@ def _groups(labels: Iterable[Iterable[str]]) -> dict[str, np.ndarray]:
     return {name: np.array(groups[name]) for name in sorted(groups)}
 
 
-def _summary(tallies: Mapping[str, Tally], rows: np.ndarray, golds: np.ndarray) -> Report:
+def _summary(tallies: Mapping[str, RowScores], rows: np.ndarray, golds: np.ndarray) -> Report:
     systems = {name: _system_scores(each, rows, golds) for name, each in tallies.items()}
     summary = {"rows": len(rows), "golds": len(set(golds[rows])), **systems.pop("prediction")}
     if "against" in systems:
@@ -113,7 +113,7 @@ def _summary(tallies: Mapping[str, Tally], rows: np.ndarray, golds: np.ndarray) 
     return {**summary, "baselines": systems}
 
 
-def _system_scores(system: Tally, rows: np.ndarray, golds: np.ndarray) -> Report:
+def _system_scores(system: RowScores, rows: np.ndarray, golds: np.ndarray) -> Report:
     scores = system.scores(rows, golds)
     values = {name: draws[0] for name, draws in scores.items()} | system.distinct(rows)
     return {
@@ -122,7 +122,7 @@ def _system_scores(system: Tally, rows: np.ndarray, golds: np.ndarray) -> Report
     }
 
 
-def _comparison(ours: Tally, theirs: Tally, golds: np.ndarray) -> Report:
+def _comparison(ours: RowScores, theirs: RowScores, golds: np.ndarray) -> Report:
     rows = np.arange(len(golds))
     their_scores = theirs.scores(rows, golds)
     comparison: Report = {}

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
+from corpora.eraser.rows import Document, RationaleRow, TokenSpan
 from corpora.errors import DataError
-from corpora.rationale_rows import Document, RationaleRow, Span
+from corpora.tables.source import HowToRead, Place, as_source
 from mixexpl.errors import SettingsError
-from models.metrics.ranking import ranking_scores
-from models.metrics.rationale_baselines import baseline_selections, pi_that_keeps
-from models.metrics.rationale_predictions import Prediction, Rationale, match_predictions
-from models.metrics.spans import IOU_THRESHOLDS, Selection, span_scores, sparsity, token_mask
+from models.metrics.eraser.baselines import baseline_selections, pi_that_keeps
+from models.metrics.eraser.predictions import Prediction, Rationale, match_predictions
+from models.metrics.eraser.ranking import ranking_scores
+from models.metrics.eraser.spans import IOU_THRESHOLDS, Selection, span_scores, sparsity, token_mask
 
 _SCORES = (
     "classification_scores",
@@ -25,7 +26,7 @@ _SCORES = (
 
 class _Answer(NamedTuple):
     document: Document
-    gold: Sequence[Span]
+    gold: Sequence[TokenSpan]
     #: None where the predictions leave the document out.
     rationale: Rationale | None
 
@@ -36,7 +37,7 @@ def score_rationales(
     *,
     pi: float | None = None,
     iou_thresholds: Sequence[float] = IOU_THRESHOLDS,
-    encoding: str = "utf-8",
+    **how: Unpack[HowToRead],
 ) -> dict[str, Any]:
     """Score a file or mappings in ERASER's prediction format. A score that lacks its field is None.
 
@@ -54,7 +55,8 @@ def score_rationales(
         "gold_sparsity": sparsity(golds),
     }
     if predictions is not None:
-        matched = match_predictions(predictions, rows, encoding=encoding)
+        given = as_source(predictions, **how) if isinstance(predictions, Place) else predictions
+        matched = match_predictions(given, rows)
         report |= _prediction_scores(rows, matched, iou_thresholds)
     if pi is None and report["sparsity"]:
         pi = pi_that_keeps(report["sparsity"]["sentences"], [document for document, _ in golds])
@@ -98,13 +100,13 @@ def _prediction_scores(
     ]:
         scores["sentence_soft_metrics"] = ranking_scores(sentences)
     if predictions[0].classification is not None:
-        from models.metrics.classification import classification_scores  # A slow import.
+        from models.metrics.eraser.classification import classification_scores  # A slow import.
 
         labels = [row.label for row in rows]
         scores["classification_scores"] = classification_scores(labels, predictions)
     return scores
 
 
-def _sentence_mask(document: Document, gold: Sequence[Span]) -> list[bool]:
+def _sentence_mask(document: Document, gold: Sequence[TokenSpan]) -> list[bool]:
     mask = token_mask(document, gold)
     return [1 in mask[start:end] for start, end in document.sentence_spans]

@@ -13,9 +13,9 @@ from torch.nn.utils.rnn import pad_sequence
 from torch.utils.checkpoint import checkpoint
 from transformers import AutoModel
 
-from models.batching import by_token_count
+from models.common.batching import by_token_count
+from models.common.pretrained import load_model
 from models.errors import ModelError
-from models.pretrained import load_model
 from models.sparse_ib.encoding import Frame
 from models.training.dropout import QuickDropout
 

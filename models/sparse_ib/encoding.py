@@ -9,11 +9,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from corpora.eraser.rows import Document, RationaleRow, TokenSpan, refuse_too_long
 from corpora.errors import DataError
-from corpora.rationale_rows import Document, RationaleRow, Span, refuse_too_long
+from models.common.pretrained import encoder_window
 from models.errors import ModelError
-from models.metrics.spans import token_mask
-from models.pretrained import encoder_window
+from models.metrics.eraser.spans import token_mask
 from models.sparse_ib.settings import Task
 
 _MAX_WINDOW = 512
@@ -26,7 +26,7 @@ class Units:
     """One document. Rows about the same document share one object."""
 
     #: Each unit's place among the document's words.
-    spans: Sequence[Span]
+    spans: Sequence[TokenSpan]
     tokens: Tensor
     #: How many of `tokens` each unit has, and each sentence.
     lengths: Tensor
@@ -42,7 +42,7 @@ class Units:
 
 
 @dataclass(frozen=True, eq=False)
-class Example:
+class TokenizedRow:
     query: Tensor
     documents: tuple[Units, ...]
     #: The share of each unit's words that are gold.
@@ -100,13 +100,13 @@ class Frame:
         return torch.cat([*before, text, self._tail]), slice(start, start + len(text))
 
 
-class Encoder:
+class UnitTokenizer:
     def __init__(self, tokenizer: Any, frame: Frame, task: Task) -> None:
         self._tokenizer, self._frame, self._task = tokenizer, frame, task
         #: Stands for a text of which the tokenizer keeps nothing.
         self._nothing = [tokenizer.unk_token_id or frame.separator]
 
-    def examples(self, rows: Sequence[RationaleRow]) -> list[Example]:
+    def examples(self, rows: Sequence[RationaleRow]) -> list[TokenizedRow]:
         queries = self._tokens([row.query for row in rows])
         units: dict[int, Units] = {}
         examples = []
@@ -124,7 +124,7 @@ class Encoder:
                 mask = token_mask(document, row.gold[document.id])
                 gold += [mask[a:b].count(1) / max(1, b - a) for a, b in units[id(document)].spans]
             documents = tuple(units[id(document)] for document in row.documents)
-            examples.append(Example(_long(query), documents, torch.tensor(gold)))
+            examples.append(TokenizedRow(_long(query), documents, torch.tensor(gold)))
         return examples
 
     def _units(self, document: Document) -> Units:
@@ -139,7 +139,7 @@ class Encoder:
         spans, sentence_lengths = document.sentence_spans, lengths
         if by_word:
             sentence_lengths = [sum(lengths[start:end]) for start, end in spans]
-            spans = tuple(Span(*pair) for pair in pairwise(range(len(texts) + 1)))
+            spans = tuple(TokenSpan(*pair) for pair in pairwise(range(len(texts) + 1)))
         return Units(spans, _long(list(chain(*tokens))), _long(lengths), sentence_lengths)
 
     def _tokens(self, texts: list[str]) -> list[list[int]]:

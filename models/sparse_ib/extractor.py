@@ -8,23 +8,23 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from corpora.eraser.rows import RationaleRow
 from corpora.errors import DataError
-from corpora.labelled import text_row, word_spans
-from corpora.rationale_rows import RationaleRow
 from mixexpl.errors import SettingsError
-from mixexpl.hardware import choose_device
 from mixexpl.terminal import progress_bars
-from models import checkpoint
-from models.batching import by_token_count
-from models.inference import speed_up
-from models.memory import clear_when_out_of_memory
+from models.common import checkpoint
+from models.common.batching import by_token_count
+from models.common.inference import speed_up
+from models.common.memory import clear_when_out_of_memory
 from models.metrics.rationales import check_pi
 from models.sparse_ib import gates
 from models.sparse_ib.backbone import Backbone
-from models.sparse_ib.encoding import Encoder, Example, Frame
+from models.sparse_ib.encoding import Frame, TokenizedRow, UnitTokenizer
 from models.sparse_ib.model import Scored, SparseIb
 from models.sparse_ib.reading import chunks
+from models.sparse_ib.rows import text_row, word_spans
 from models.sparse_ib.settings import KIND, Task
+from perturb.runtime.device import choose_device
 
 #: ERASER's shares of a document, for the area over the perturbation curve.
 THRESHOLDS = (0.01, 0.05, 0.1, 0.2, 0.5)
@@ -51,7 +51,7 @@ class Extraction:
 
 @dataclass(frozen=True)
 class _Verdict:
-    example: Example
+    example: TokenizedRow
     #: For each unit.
     scores: list[float]
     is_kept: list[float]
@@ -77,7 +77,7 @@ class Extractor:
         for part in list(self._model.modules()):
             if isinstance(part, Backbone):
                 speed_up(part, device)
-        self._encoder = Encoder(tokenizer, frame, task)
+        self._encoder = UnitTokenizer(tokenizer, frame, task)
         self.labels: list[str] = task.labels
         self.pi: float = self._share(pi, task.pi)
 

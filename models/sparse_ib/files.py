@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
-from corpora.cells import split_named
-from corpora.eraser import is_eraser, read_eraser
+from corpora.eraser.reader import is_eraser, read_eraser
 from corpora.errors import DataError
 from corpora.labelled import TextColumns, Texts, read_texts
-from corpora.table_output import output_suffix, write_table
+from corpora.tables.cells import split_named
+from corpora.tables.source import HowToRead, Place, as_source
+from corpora.tables.writer import output_suffix, write_table
 from mixexpl.errors import SettingsError
-from mixexpl.files import atomic, refuse_existing
-from models import checkpoint
+from mixexpl.storage.files import atomic, refuse_existing
+from models.common import checkpoint
 from models.metrics.rationales import check_pi
 from models.sparse_ib import page
 from models.sparse_ib.settings import KIND
@@ -27,7 +28,7 @@ _ADDED = ("prediction", "probabilities", "rationale")
 
 def extract_file(
     model: str | Path,
-    data: str | Path,
+    data: Place,
     out: str | Path,
     *,
     split: str | None = None,
@@ -35,30 +36,30 @@ def extract_file(
     pi: float | None = None,
     text_column: str | None = None,
     query_column: str | None = None,
-    encoding: str = "utf-8",
-    sheet: str | None = None,
     overwrite: bool = False,
     progress: bool = False,
+    **how: Unpack[HowToRead],
 ) -> Counter[str | None]:
     """Write the predictions to `out`. Returns the count of each label; a blank text has None."""
     check_pi(pi)
+    source = as_source(data, **how)
     suffix, paths = output_suffix(Path(out)), [Path(path) for path in (out, html) if path]
-    if len({path.resolve() for path in (*paths, Path(data))}) <= len(paths):
+    if len({path.resolve() for path in (*paths, source.path)}) <= len(paths):
         raise SettingsError("The input, --out and --html must be different files.")
     for path in paths:
         refuse_existing(path, overwrite=overwrite)
     checkpoint.read_config(Path(model), KIND)
-    if from_eraser := is_eraser(data):
+    if from_eraser := is_eraser(source.name):
         if split_named(split or "") is None:
             raise SettingsError("Name a split of this ERASER set: --split train, val or test.")
         if suffix not in (".jsonl", ".json", ".parquet"):
             raise SettingsError("ERASER's predictions are nested. End --out in .jsonl.")
-        rows = read_eraser(data, str(split))
+        rows = read_eraser(source.name, str(split))
     else:
         if split is not None:
             raise SettingsError(f"--split is for ERASER sets. Every row of {data} is read.")
         names = TextColumns(text=text_column, query=query_column)
-        texts = read_texts(data, columns=names, encoding=encoding, sheet=sheet)
+        texts = read_texts(source, columns=names)
         if taken := texts.table.find(*_ADDED):
             raise DataError(f"{data} has a column {taken!r}, which would be replaced. Rename it.")
 
@@ -78,7 +79,7 @@ def extract_file(
         else:
             labels, cards = _extract_table(extractor, texts, temporaries[0], suffix, progress)
         if html:
-            page.write_page(cards, temporaries[1], name=Path(data).name, total=len(labels))
+            page.write_page(cards, temporaries[1], name=source.path.name, total=len(labels))
     return Counter(labels)
 
 

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
-from models.metrics.rationale_baselines import sentences_to_keep
-from models.sparse_ib.encoding import Example
+from models.metrics.eraser.baselines import sentences_to_keep
+from models.sparse_ib.encoding import TokenizedRow
 from models.sparse_ib.inputs import masked_mean
 
 
@@ -20,7 +20,7 @@ def relaxed_mask(logits: Tensor, temperature: float) -> Tensor:
     return ((logits + torch.rand_like(logits).logit(eps=1e-6)) / temperature).sigmoid()
 
 
-def top_mask(scores: Tensor, examples: Sequence[Example], share: float) -> Tensor:
+def top_mask(scores: Tensor, examples: Sequence[TokenizedRow], share: float) -> Tensor:
     """1 for the ⌈share · n⌉ best of each document's n units. The earlier unit wins a tie."""
     mask = torch.zeros(scores.shape)
     for row, kept, example in zip(scores.cpu(), mask, examples, strict=True):

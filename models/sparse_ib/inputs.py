@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from models.sparse_ib.encoding import Example
+from models.sparse_ib.encoding import TokenizedRow
 from models.sparse_ib.reading import MATCH_KINDS, Reading
 
 PLACE_KINDS = 5
@@ -62,7 +62,7 @@ class Gatherer(nn.Module):
             values = torch.cat([getattr(reading, name).flatten(0, -2) for reading in readings])
             getattr(self, name).fit(values)
 
-    def forward(self, examples: Sequence[Example], readings: Sequence[Reading]) -> Inputs:
+    def forward(self, examples: Sequence[TokenizedRow], readings: Sequence[Reading]) -> Inputs:
         vectors, query, places = (
             pad_sequence([getattr(reading, name) for reading in readings], batch_first=True)
             for name in ("vectors", "query", "places")

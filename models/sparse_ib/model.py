@@ -9,21 +9,21 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, dropout
 from torch.nn.utils.rnn import pad_sequence
 
-from mixexpl.hardware import Device
 from models.sparse_ib import gates
 from models.sparse_ib.backbone import Backbone
-from models.sparse_ib.encoding import Example, Frame
+from models.sparse_ib.encoding import Frame, TokenizedRow
 from models.sparse_ib.explainer import Explainer
 from models.sparse_ib.inputs import Gatherer, Inputs, SlowLinear
 from models.sparse_ib.predictors import Pooler, Rereader
 from models.sparse_ib.reading import Reading, read_apart, read_together
 from models.sparse_ib.settings import Task
+from perturb.runtime.device import Device
 
 
 class Lesson(NamedTuple):
     """A row to train on."""
 
-    example: Example
+    example: TokenizedRow
     label: int
     #: Whether the explainer is shown its gold rationale.
     is_supervised: bool
@@ -34,7 +34,7 @@ class Lesson(NamedTuple):
 class Scored(NamedTuple):
     """A batch after the explainer has read it."""
 
-    examples: Sequence[Example]
+    examples: Sequence[TokenizedRow]
     inputs: Inputs
     #: (batch, units): the log-odds of each gate
     logits: Tensor
@@ -76,13 +76,13 @@ class SparseIb(nn.Module):
     def fresh_parameters(self) -> list[nn.Parameter]:
         return [parameter for name, parameter in self.named_parameters() if ".body." not in name]
 
-    def read(self, examples: Sequence[Example]) -> list[Reading]:
+    def read(self, examples: Sequence[TokenizedRow]) -> list[Reading]:
         if self.task.fine_tunes:
             return read_together(self.encoder, examples)
         with self._in_fp32():
             return read_apart(self.encoder, examples)
 
-    def score(self, examples: Sequence[Example], readings: Sequence[Reading]) -> Scored:
+    def score(self, examples: Sequence[TokenizedRow], readings: Sequence[Reading]) -> Scored:
         task, evidence = self.task, None
         with self._in_fp32():
             inputs: Inputs = self.gatherer(examples, readings)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import jinja2
 
+from corpora.eraser.rows import RationaleRow
 from corpora.labelled import Texts
-from corpora.rationale_rows import RationaleRow
 from mixexpl.terminal import printable
 
 if TYPE_CHECKING:

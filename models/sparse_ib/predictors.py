@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu, pad
 
 from models.sparse_ib.backbone import Backbone, Window
-from models.sparse_ib.encoding import Example
+from models.sparse_ib.encoding import TokenizedRow
 from models.sparse_ib.inputs import Inputs, SlowLinear, masked_mean
 from models.sparse_ib.reading import MATCH_KINDS
 
@@ -61,7 +61,7 @@ class Rereader(nn.Module):
         self.backbone = backbone
         self.head = SlowLinear(backbone.width, labels, pace=pace)
 
-    def forward(self, examples: Sequence[Example], mask: Tensor) -> Tensor:
+    def forward(self, examples: Sequence[TokenizedRow], mask: Tensor) -> Tensor:
         rows = [self._windows(*row) for row in zip(examples, mask, strict=True)]
         read = iter(self.backbone([window for windows, _ in rows for window in windows]))
         with torch.autocast(mask.device.type, enabled=False):
@@ -71,7 +71,7 @@ class Rereader(nn.Module):
             ]
             return self.head(torch.stack(pooled))
 
-    def _windows(self, example: Example, mask: Tensor) -> tuple[list[Window], Tensor]:
+    def _windows(self, example: TokenizedRow, mask: Tensor) -> tuple[list[Window], Tensor]:
         """A row's windows, and each one's share of the mask.
 
         Tokens at 0 are left out. Those under a half go last, so that in training too the kept text

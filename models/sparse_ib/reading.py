@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from models.sparse_ib.backbone import Backbone, Window
-from models.sparse_ib.encoding import Example, Units
+from models.sparse_ib.encoding import TokenizedRow, Units
 
 #: A query token matches a unit by its best cosine in each of two layers, and by being in it.
 MATCH_KINDS = 3
@@ -28,7 +28,7 @@ class Reading(NamedTuple):
     places: Tensor
 
 
-def chunks(examples: Sequence[Example]) -> Iterator[list[int]]:
+def chunks(examples: Sequence[TokenizedRow]) -> Iterator[list[int]]:
     """Indices of rows to read at once, with those about the same documents together."""
     groups: dict[tuple[Units, ...], list[int]] = {}
     for number, example in enumerate(examples):
@@ -46,7 +46,7 @@ def chunks(examples: Sequence[Example]) -> Iterator[list[int]]:
 
 
 @torch.no_grad()
-def read_apart(backbone: Backbone, examples: Sequence[Example]) -> list[Reading]:
+def read_apart(backbone: Backbone, examples: Sequence[TokenizedRow]) -> list[Reading]:
     """Read each sentence alone, so that its vector depends on no other text. On the CPU."""
     documents = list(dict.fromkeys(units for example in examples for units in example.documents))
     room = backbone.frame.room(_NO_TOKENS)
@@ -88,7 +88,7 @@ def read_apart(backbone: Backbone, examples: Sequence[Example]) -> list[Reading]
     ]
 
 
-def read_together(backbone: Backbone, examples: Sequence[Example]) -> list[Reading]:
+def read_together(backbone: Backbone, examples: Sequence[TokenizedRow]) -> list[Reading]:
     """Read the text in windows that each start with the query, as the paper does with one."""
     frame = backbone.frame
     joined = [example.joined(frame.separator) for example in examples]
@@ -136,7 +136,7 @@ def _directions(states: Tensor) -> Tensor:
     return normalize(states.float().unflatten(1, (2, states.shape[1] // 2)), dim=-1)
 
 
-def _places(example: Example) -> Tensor:
+def _places(example: TokenizedRow) -> Tensor:
     """Where each unit lies in its document, and how long it is."""
     places = []
     for units in example.documents:

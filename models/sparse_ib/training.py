@@ -11,22 +11,24 @@ from typing import Any
 import torch
 from transformers import set_seed
 
+from corpora.eraser.rows import RationaleRow
 from corpora.errors import DataError
-from corpora.labelled import LabelledData, TextColumns, read_labelled
-from corpora.rationale_rows import RationaleRow
+from corpora.labelled import TextColumns
+from corpora.tables.source import Source
 from mixexpl.errors import SettingsError
-from mixexpl.hardware import choose_device
 from mixexpl.terminal import progress_bars, say
-from models.pretrained import load_config, load_tokenizer
-from models.sparse_ib.encoding import Encoder, Example, Frame
+from models.common.pretrained import load_config, load_tokenizer
+from models.sparse_ib.encoding import Frame, TokenizedRow, UnitTokenizer
 from models.sparse_ib.model import Lesson, SparseIb
 from models.sparse_ib.reading import chunks
+from models.sparse_ib.rows import LabelledData, read_labelled
 from models.sparse_ib.settings import KIND, PAPER_PI, PRESETS, USUAL_PI, SparseIbSettings, Task
 from models.training import run
 from models.training.batches import Batches
 from models.training.counts import announce
 from models.training.job import train_model
 from models.training.settings import TrainingSettings, from_preset
+from perturb.runtime.device import choose_device
 
 #: Validation uses a fixed sample of at most this many rows.
 VALIDATION_ROWS = 1000
@@ -41,16 +43,14 @@ licences of its backbone and of its training data apply."""
 
 
 def train_sparse_ib(
-    data: str | Path,
+    data: Sequence[Source],
     out: str | Path,
     *,
     preset: str = "default",
-    validation: str | Path | None = None,
+    validation: Sequence[Source] = (),
     text_column: str | None = None,
     label_column: str | None = None,
     query_column: str | None = None,
-    encoding: str = "utf-8",
-    sheet: str | None = None,
     progress: bool = False,
     **overrides: Any,
 ) -> run.Progress:
@@ -58,7 +58,9 @@ def train_sparse_ib(
     shape, training = from_preset(PRESETS, preset, overrides)
     out = run.usable_folder(out)
     columns = TextColumns(text=text_column, label=label_column, query=query_column)
-    rows = read_labelled(data, validation, columns=columns, encoding=encoding, sheet=sheet)
+    if len(data) != 1 or len(validation) > 1:
+        raise SettingsError("Sparse-IB trains on one set or table, and validates on at most one.")
+    rows = read_labelled(*data, *validation, columns=columns)
     given = {name for name, value in overrides.items() if value is not None}
     task = _task(shape, rows, given)
     training = _schedule(training, task, len(rows.train), given)
@@ -78,7 +80,7 @@ def train_sparse_ib(
     if task.rereads:
         model.rereader.backbone.require_soft_masks(task.backbone)
     model.place(choose_device())
-    encoder = Encoder(tokenizer, frame, task)
+    encoder = UnitTokenizer(tokenizer, frame, task)
     lessons = [
         lesson
         for split in (rows.train, held_out)
@@ -150,7 +152,7 @@ def _schedule(
 
 
 def _lessons(
-    rows: Sequence[RationaleRow], examples: list[Example], task: Task, rng: Random
+    rows: Sequence[RationaleRow], examples: list[TokenizedRow], task: Task, rng: Random
 ) -> list[Lesson]:
     """The supervised rows are drawn once, and a larger share includes a smaller one."""
     order = [n for n in rng.sample(range(len(rows)), len(rows)) if examples[n].gold.any()]

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from mixexpl.lazy import lazy_names
+from corpora.lazy import lazy_names
 
 if TYPE_CHECKING:
     from models.study.plot import plot_agreement

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.stats import rankdata
 
-from models.metrics.bleu import bleu
-from models.metrics.cider import Cider
-from models.metrics.tally import tally
+from models.metrics.text.bleu import bleu
+from models.metrics.text.cider import Cider
+from models.metrics.text.tally import tally
 from models.metrics.uncertainty import interval, resampled_sums
 from models.study.key import Key
 from models.study.ratings import Ratings

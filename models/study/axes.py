@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from corpora.cells import name_key
+from corpora.tables.cells import name_key
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from mixexpl.terminal import printable
-from models.metrics.display import figure_text, score_table
+from models.metrics.text.display import figure_text, score_table
 from models.study.agreement import METRICS
 from models.study.axes import AXES
 

@@ -15,7 +15,7 @@ CODE = "Code"
 BLANK = "(no explanation)"
 
 
-class Item(BaseModel):
+class StudyItem(BaseModel):
     task_input: str
     task_output: str
     reference: str
@@ -35,7 +35,7 @@ class Question(BaseModel):
     systems: list[str]
 
 
-class Row(BaseModel):
+class SheetRow(BaseModel):
     rater: int
     question: int
     #: Whether a preference shows its second system as A.
@@ -47,10 +47,10 @@ class Key(BaseModel):
     preference: bool
     systems: list[str]
     raters: list[str]
-    items: list[Item]
+    items: list[StudyItem]
     questions: list[Question]
     #: By code, each rater's in the order of their sheet.
-    rows: dict[str, Row]
+    rows: dict[str, SheetRow]
 
     @property
     def axes(self) -> tuple[Axis, ...]:
@@ -65,7 +65,7 @@ class Key(BaseModel):
         explanations = self.items[question.item].explanations
         return [explanations[name] for name in question.systems[: len(self.text_columns)]]
 
-    def shown(self, row: Row) -> list[str]:
+    def shown(self, row: SheetRow) -> list[str]:
         """A row's cells under `text_columns`."""
         texts = [text or BLANK for text in self.texts(self.questions[row.question])]
         return texts[::-1] if row.swapped else texts

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 from corpora.errors import DataError
 from corpora.pairs import TEXT_COLUMNS, Pairs, read_pairs
 from corpora.samples import read_samples
+from corpora.tables.source import Source
 from mixexpl.errors import SettingsError
-from models.study.key import Item
+from models.study.key import StudyItem
 
 #: The most that a cell of a workbook holds, less room for a space.
 MAX_CHARACTERS = 32_766
@@ -17,7 +18,7 @@ MAX_CHARACTERS = 32_766
 
 class _System(NamedTuple):
     name: str
-    path: Path
+    source: Source
     column: str
 
 
@@ -27,66 +28,66 @@ class _File(NamedTuple):
     samples: list[tuple[str, str]]
 
 
-def read_items(systems: Sequence[str], **reading: Any) -> tuple[list[Item], list[str]]:
+def read_items(systems: Sequence[Source]) -> tuple[list[StudyItem], list[str]]:
     """An item for each row that all the files have, and notes on the rows that they don't."""
-    named = [_parse(text) for text in systems]
+    named = [_parse(system) for system in systems]
     if len(named) < 2:
         raise SettingsError("Name two systems or more, such as out.jsonl and out.jsonl:hypothesis.")
     [(name, count)] = Counter(system.name for system in named).most_common(1)
     if count > 1:
         raise SettingsError(f"{count} systems are called {name!r}. Name each as NAME=FILE.")
-    files = {path: _read(path, **reading) for path in dict.fromkeys(s.path for s in named)}
-    texts = [_explanations(files[system.path].pairs, system.column) for system in named]
+    files = {source: _read(source) for source in dict.fromkeys(s.source for s in named)}
+    texts = [_explanations(files[system.source].pairs, system.column) for system in named]
     has_ids = all(file.pairs.id for file in files.values())
-    rows = {path: _rows_by_key(file, has_ids) for path, file in files.items()}
-    shared = [key for key in rows[named[0].path] if all(key in each for each in rows.values())]
+    rows = {source: _rows_by_key(file, has_ids) for source, file in files.items()}
+    shared = [key for key in rows[named[0].source] if all(key in each for each in rows.values())]
     same = "sample and id" if has_ids else "sample"
     if not shared:
         raise DataError(f"No row has the same {same} in {' and '.join(map(str, files))}.")
 
     items = []
     for key in shared:
-        task_input, task_output = files[named[0].path].samples[rows[named[0].path][key]]
+        task_input, task_output = files[named[0].source].samples[rows[named[0].source][key]]
         golds = (f.pairs.explanation[rows[p][key]] for p, f in files.items() if f.pairs.explanation)
         items.append(
-            Item(
+            StudyItem(
                 task_input=task_input,
                 task_output=task_output,
                 reference=next(filter(None, map(_plain, golds)), ""),
                 explanations={
-                    system.name: column[rows[system.path][key]]
+                    system.name: column[rows[system.source][key]]
                     for system, column in zip(named, texts, strict=True)
                 },
             )
         )
     return items, [
-        f"Left out {extra:,} row(s) of {path}: another file has none with the same {same}."
-        for path, file in files.items()
+        f"Left out {extra:,} row(s) of {source}: another file has none with the same {same}."
+        for source, file in files.items()
         if (extra := len(file.pairs) - len(shared))
     ]
 
 
-def _parse(text: str) -> _System:
+def _parse(given: Source) -> _System:
     """`[NAME=]FILE[:COLUMN]`. A file whose own name has those signs is taken as it is."""
-    name, column = "", ""
+    text, name, column = given.name, "", ""
     if "=" in text and not any(Path(t).is_file() for t in (text, text.rpartition(":")[0])):
         name, text = text.split("=", 1)
     head, _, tail = text.rpartition(":")
     if Path(head).suffix and not Path(text).is_file():
         text, column = head, tail
-    path = Path(text)
+    source = given.at(Path(text))
     return _System(
-        name or ":".join(filter(None, (path.stem, column))), path, column or "prediction"
+        name or ":".join(filter(None, (source.path.stem, column))), source, column or "prediction"
     )
 
 
-def _read(path: Path, **reading: Any) -> _File:
-    pairs = read_pairs(path, **reading)
+def _read(source: Source) -> _File:
+    pairs = read_pairs(source)
     if not pairs:
-        raise DataError(f"{path} has no rows.")
+        raise DataError(f"{source} has no rows.")
     inputs, outputs = pairs.task_input or pairs.sample, pairs.task_output or [""] * len(pairs)
     if inputs is None:
-        samples = read_samples(path, **reading).samples
+        samples = read_samples(source).samples
         inputs, outputs = [s.task_input for s in samples], [s.task_output for s in samples]
     return _File(pairs, list(zip(_cells(inputs, pairs), _cells(outputs, pairs), strict=True)))
 

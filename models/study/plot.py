@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from mixexpl.files import atomic
+from mixexpl.storage.files import atomic
 from models.study.agreement import METRICS
 from models.study.axes import AXES
 

@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 
 from corpora.errors import DataError
-from corpora.rows import match_key
 from corpora.tables import Table, read_table
+from corpora.tables.source import HowToRead
 from mixexpl.arguments import Names, several
-from models.study.key import CODE, SHEETS, Key, Row, read_key
+from models.study.key import CODE, SHEETS, Key, SheetRow, read_key
+from perturb.text.identity import match_key
 
 _FAULTS_SHOWN = 10
 
@@ -24,15 +26,13 @@ class Ratings:
     notes: list[str]
 
 
-def read_ratings(
-    study: str | Path, files: Names = (), *, encoding: str = "utf-8", sheet: str | None = None
-) -> Ratings:
+def read_ratings(study: str | Path, files: Names = (), **how: Unpack[HowToRead]) -> Ratings:
     """`files` are filled sheets or folders of them; by default, the study's own `sheets`."""
     reader = _Reader(read_key(Path(study)))
     expect = (CODE, *reader.key.text_columns)
     paths = list(dict.fromkeys(_files(several(files) or [str(Path(study, SHEETS))])))
     for path in paths:
-        reader.add(read_table(path, expect=expect, encoding=encoding, sheet=sheet))
+        reader.add(read_table(path, expect=expect, **how))
     if faults := reader.faults:
         more = [f"And {len(faults) - _FAULTS_SHOWN:,} more."] * (len(faults) > _FAULTS_SHOWN)
         raise DataError("\n".join([*faults[:_FAULTS_SHOWN], *more]))
@@ -77,7 +77,7 @@ class _Reader:
             elif self._is_in_line(row, [column[line] for column in texts], where):
                 self._record(row, cells, where, self._first_seen.setdefault(code, where))
 
-    def _is_in_line(self, row: Row, texts: list[str], where: str) -> bool:
+    def _is_in_line(self, row: SheetRow, texts: list[str], where: str) -> bool:
         """Whether a row's texts are those of its code, or at least no other row's."""
         pairs = zip(texts, self.key.shown(row), strict=True)
         others = {match_key(text) for text, own in pairs if match_key(text) != match_key(own)}
@@ -91,7 +91,7 @@ class _Reader:
             self.oddities["rated row(s) have an edited text, and were matched by code."] += 1
         return True
 
-    def _record(self, row: Row, cells: list[str], where: str, first: str) -> None:
+    def _record(self, row: SheetRow, cells: list[str], where: str, first: str) -> None:
         known = self.scores[:, row.question, row.rater]
         for number, (axis, cell) in enumerate(zip(self.key.axes, cells, strict=True)):
             if not cell:

@@ -7,11 +7,12 @@ from itertools import combinations
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
+from typing import Unpack
 
 from corpora.errors import DataError
-from mixexpl.arguments import Names, several
+from corpora.tables.source import HowToRead, Places, as_sources
 from mixexpl.errors import SettingsError
-from models.study.key import KEY, SHEETS, Item, Key, Question, Row
+from models.study.key import KEY, SHEETS, Key, Question, SheetRow, StudyItem
 from models.study.outputs import read_items
 from models.study.workbook import workbook_bytes
 
@@ -32,15 +33,14 @@ class Sheets:
 
 
 def make_sheets(
-    systems: Names,
+    systems: Places,
     out: str | Path,
     *,
     raters: int = 3,
     items: int = 100,
     preference: bool = False,
     seed: int = 0,
-    encoding: str = "utf-8",
-    sheet: str | None = None,
+    **how: Unpack[HowToRead],
 ) -> Sheets:
     """Write a study into the new folder `out`. Each system is `[NAME=]FILE[:COLUMN]`."""
     out = Path(out)
@@ -48,7 +48,7 @@ def make_sheets(
         raise SettingsError("--raters and --items must be 1 or more.")
     if out.is_file() or any(out.glob("*")):
         raise SettingsError(f"{out} exists, and may hold ratings. Name a new folder with --out.")
-    found, notes = read_items(several(systems), encoding=encoding, sheet=sheet)
+    found, notes = read_items(as_sources(systems, **how))
     chosen = Random(seed).sample(found, min(items, len(found)))
     if len(chosen) < len(found):
         notes.append(f"Drew {len(chosen):,} of {len(found):,} items at random; see --items.")
@@ -79,7 +79,7 @@ def make_sheets(
     return Sheets(_write(key, out), out / KEY, len(chosen), len(questions), notes)
 
 
-def _different_texts(items: Sequence[Item]) -> Iterator[Question]:
+def _different_texts(items: Sequence[StudyItem]) -> Iterator[Question]:
     """A text that stood twice would show which systems are related."""
     for number, item in enumerate(items):
         writers = defaultdict(list)
@@ -88,32 +88,32 @@ def _different_texts(items: Sequence[Item]) -> Iterator[Question]:
         yield from (Question(item=number, systems=systems) for systems in writers.values())
 
 
-def _comparisons(items: Sequence[Item]) -> Iterator[Question]:
+def _comparisons(items: Sequence[StudyItem]) -> Iterator[Question]:
     for number, item in enumerate(items):
         for first, second in combinations(item.explanations, 2):
             if item.explanations[first] != item.explanations[second]:
                 yield Question(item=number, systems=[first, second])
 
 
-def _shuffled_rows(key: Key, rng: Random) -> dict[str, Row]:
+def _shuffled_rows(key: Key, rng: Random) -> dict[str, SheetRow]:
     """Each rater has an order of their own, in which an item's rows stay together."""
     by_item = defaultdict(list)
     for number, question in enumerate(key.questions):
         by_item[question.item].append(number)
-    rows: dict[str, Row] = {}
+    rows: dict[str, SheetRow] = {}
     for rater in range(len(key.raters)):
         for group in rng.sample(list(by_item.values()), len(by_item)):
             for number in rng.sample(group, len(group)):
                 while (code := "".join(rng.choices(_CODE_LETTERS, k=7))) in rows:
                     pass
                 swapped = key.preference and rng.random() < 0.5
-                rows[code] = Row(rater=rater, question=number, swapped=swapped)
+                rows[code] = SheetRow(rater=rater, question=number, swapped=swapped)
     return rows
 
 
 def _write(key: Key, out: Path) -> list[Path]:
     """The key comes last, so a folder that has one is whole."""
-    by_rater: dict[int, dict[str, Row]] = defaultdict(dict)
+    by_rater: dict[int, dict[str, SheetRow]] = defaultdict(dict)
     for code, row in key.rows.items():
         by_rater[row.rater][code] = row
     names = [f"{rater}.xlsx" for rater in key.raters]

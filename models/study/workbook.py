@@ -9,7 +9,7 @@ from typing import Any
 from rich.cells import cell_len
 from xlsxwriter import Workbook
 
-from models.study.key import CODE, Key, Row
+from models.study.key import CODE, Key, SheetRow
 
 _ABOUT = (
     "Each item is a sample: an input, such as a question, and its output, such as the answer. "
@@ -32,7 +32,7 @@ _LINES = {"border": 1, "border_color": "#c8ced6"}
 _BANDS = ("#ffffff", "#eef2f7")
 
 
-def workbook_bytes(key: Key, rows: dict[str, Row]) -> bytes:
+def workbook_bytes(key: Key, rows: dict[str, SheetRow]) -> bytes:
     file = BytesIO()
     with Workbook(file, {"in_memory": True}) as book:
         _write_instructions(book, key)
@@ -65,7 +65,7 @@ def _write_instructions(book: Any, key: Key) -> None:
         line += 2
 
 
-def _write_ratings(book: Any, key: Key, rows: dict[str, Row]) -> None:
+def _write_ratings(book: Any, key: Key, rows: dict[str, SheetRow]) -> None:
     sheet = book.add_worksheet("Ratings")
     widths = {CODE: 11, "Item": 7, "Input": 34, "Output": 18}
     widths |= dict.fromkeys(key.text_columns, 46 if key.preference else 56)

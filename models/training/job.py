@@ -5,8 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from mixexpl.plans import differences
-from models import checkpoint
+from mixexpl.storage.plans import differences
+from models.common import checkpoint
 from models.errors import ModelError
 from models.training import processes, report, run
 from models.training.batches import Batches

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from mixexpl.files import atomic
-from models.checkpoint import writing
+from mixexpl.storage.files import atomic
+from models.common.checkpoint import writing
 from models.training.run import WORK, Progress
 
 CARD = "README.md"

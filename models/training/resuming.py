@@ -10,7 +10,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from models.checkpoint import WEIGHTS, writing
+from models.common.checkpoint import WEIGHTS, writing
 from models.errors import ModelError
 from models.training import run
 

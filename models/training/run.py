@@ -11,9 +11,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from mixexpl.files import atomic
-from mixexpl.plans import differences
-from models.checkpoint import WEIGHTS, writing
+from mixexpl.storage.files import atomic
+from mixexpl.storage.plans import differences
+from models.common.checkpoint import WEIGHTS, writing
 from models.errors import ModelError
 
 #: What the run was started with. It marks the folder as a run's.

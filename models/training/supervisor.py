@@ -11,7 +11,7 @@ from rich.progress import Progress as Bars
 from transformers import TrainerCallback
 
 from mixexpl.terminal import say
-from models import checkpoint
+from models.common import checkpoint
 from models.errors import ModelError
 from models.training import processes, report, resuming, run
 from models.training.batches import Batches

@@ -17,13 +17,13 @@ from rich.table import Column
 from torch.utils.data import DataLoader
 from transformers import PrinterCallback, Trainer, TrainingArguments
 
-from mixexpl.hardware import choose_device
 from mixexpl.terminal import messages, say
-from models.memory import clear_when_out_of_memory
+from models.common.memory import clear_when_out_of_memory
 from models.training import processes, report, resuming, run
 from models.training.batches import Batches
 from models.training.settings import TrainingSettings
 from models.training.supervisor import Supervisor
+from perturb.runtime.device import choose_device
 
 
 def fit(

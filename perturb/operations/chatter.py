@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from random import Random
 
 from perturb.draft import Draft, closed
-from perturb.edits import Skip
 from perturb.operation import Operation, Proposal
-from perturb.sentences import STOPS
+from perturb.text.edits import Skip
+from perturb.text.sentences import STOPS
+from perturb.text.units import split
 
 # Model-written, in the manner of the forum posts and quiz pages that base models drift into.
 _CHAT = (
@@ -36,7 +37,6 @@ _CHAT = (
 )
 _LOOP_LEADS = ("", "", "So ", "And ", "I think ", "That is because ", "In other words, ", "Also, ")
 _TOPIC = re.compile(r"\b[a-z]{5,}\b")
-_SAMPLE_SENTENCE = re.compile(r"\S.*?(?:[.?!](?=\s|$)|$)", re.MULTILINE)
 _FIELD = re.compile(r"^(?:Sentence \d|Premise|Hypothesis|Update) is (?!true\.)")
 
 
@@ -44,7 +44,8 @@ class Echo(Operation):
     """Restate a sentence of the sample, its answer, or both."""
 
     def propose(self, draft: Draft, rng: Random) -> Proposal:
-        asked = [_FIELD.sub("", s) for s in _SAMPLE_SENTENCE.findall(draft.item.task_input)]
+        question = draft.item.task_input
+        asked = [_FIELD.sub("", question[u.start : u.end]) for u in split(question) if u.is_prose]
         answer = draft.item.task_output.strip()
         choices = [[sentence] for sentence in asked]
         if answer:

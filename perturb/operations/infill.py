@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from random import Random
 
-from perturb.donors import bare
 from perturb.draft import Draft, Sentence
-from perturb.edits import Edit, Skip
-from perturb.language import is_english
+from perturb.english.dictionary import is_english
 from perturb.operation import Operation, Proposal
-from perturb.sentences import CLOSERS, STOPS, ends_with_stop
+from perturb.text.edits import Edit, Skip
+from perturb.text.identity import match_key
+from perturb.text.sentences import CLOSERS, STOPS, ends_with_stop
 
 DEFAULT_INFILLER = "facebook/bart-base"
 _ATTEMPTS = 3
@@ -32,7 +32,7 @@ class Infill(Operation):
     model: str = DEFAULT_INFILLER
 
     def propose_batch(self, drafts: Sequence[Draft], rngs: Sequence[Random]) -> list[Proposal]:
-        from perturb.infiller import Blank, load_infiller
+        from perturb.neural.infiller import Blank, load_infiller
 
         english = [is_english(draft.item.text) for draft in drafts]
         proposals: list[Proposal] = [Skip("no-fill" if ok else "not-english") for ok in english]
@@ -92,8 +92,8 @@ def _splice(draft: Draft, at: int, fill: str) -> Edit | None:
     """The insertion, if the fill adds words that are clean and new."""
     words = fill.split()
     before, after = draft.text[max(0, at - 80) : at], draft.text[at : at + 80]
-    said = bare(re.sub(r"^,? (?:and|or) | (?:and|or)$", "", fill))
-    stutters = bare(before).endswith(said) or bare(after).startswith(said)
+    said = match_key(re.sub(r"^,? (?:and|or) | (?:and|or)$", "", fill))
+    stutters = match_key(before).endswith(said) or match_key(after).startswith(said)
     if not any(word.isalpha() and len(word) > 1 for word in re.split(r"[ ,.:]", fill)):
         return None
     if not _CLEAN.fullmatch(fill) or _JUNK.search(before[-1:] + fill) or stutters:

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from random import Random
 from typing import TYPE_CHECKING
 
-from perturb.edits import Edit
-from perturb.english import lemma_of
-from perturb.grammar import (
+from perturb.english.dictionary import lemmas
+from perturb.english.grammar import (
     SentenceRewrite,
     article_for,
     children,
@@ -18,7 +17,8 @@ from perturb.grammar import (
     subject_of,
     swap,
 )
-from perturb.language import lemmas
+from perturb.english.parsing import lemma_of
+from perturb.text.edits import Edit
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token

@@ -4,8 +4,8 @@ import re
 from random import Random
 
 from perturb.draft import Draft
-from perturb.edits import Edit, Skip
 from perturb.operation import Operation, Proposal
+from perturb.text.edits import Edit, Skip
 
 # A word without the punctuation around it: "don't", "5.7", "well-known", "$40", "U.S.".
 _WORD = re.compile(r"(?<!\S)[\"'“‘(\[]*((?:\w\.){2,}|[$€£]?\w(?:\S*[\w%])?)")

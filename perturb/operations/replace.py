@@ -3,8 +3,8 @@
 from random import Random
 
 from perturb.draft import Draft, closed
-from perturb.edits import Edit, Skip
 from perturb.operation import Operation, Proposal
+from perturb.text.edits import Edit, Skip
 
 
 class ReplaceSentence(Operation):

@@ -6,8 +6,8 @@ from itertools import islice
 from random import Random
 
 from perturb.draft import Draft
-from perturb.edits import Skip
 from perturb.operation import Operation, Proposal
+from perturb.text.edits import Skip
 
 DEFAULT_RETRIEVER = "sentence-transformers/all-MiniLM-L6-v2"
 _SEARCHED = 200
@@ -22,7 +22,7 @@ class Retrieve(Operation):
     model: str = DEFAULT_RETRIEVER
 
     def propose_batch(self, drafts: Sequence[Draft], rngs: Sequence[Random]) -> list[Proposal]:
-        from perturb.retriever import load_retriever
+        from perturb.neural.retriever import load_retriever
 
         donors = drafts[0].donors
         if not donors.sentences:

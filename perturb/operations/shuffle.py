@@ -2,19 +2,19 @@
 
 from random import Random
 
-from perturb.donors import bare
 from perturb.draft import Draft
-from perturb.edits import Edit, Skip
 from perturb.operation import Operation, Proposal
-from perturb.sentences import ends_with_stop
+from perturb.text.edits import Edit, Skip
+from perturb.text.identity import match_key
+from perturb.text.sentences import ends_with_stop
 
 
 class Shuffle(Operation):
     """Put the sentences in another order. The space between them stays where it is."""
 
     def propose(self, draft: Draft, rng: Random) -> Proposal:
-        slots = [sentence for sentence in draft.sentences if bare(sentence.text)]
-        keys = [bare(sentence.text) for sentence in slots]
+        slots = [sentence for sentence in draft.sentences if match_key(sentence.text)]
+        keys = [match_key(sentence.text) for sentence in slots]
         if len(slots) < 2:
             return Skip("one-sentence")
         # A sentence with no final stop would run into the next, so it can only end a line.

@@ -4,8 +4,8 @@ import re
 from random import Random
 
 from perturb.draft import Draft
-from perturb.edits import Edit, Skip
 from perturb.operation import Operation, Proposal
+from perturb.text.edits import Edit, Skip
 
 _WORD = re.compile(r"\w+")
 _WORD_END = re.compile(r"(?<=\w)\s")

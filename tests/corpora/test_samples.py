@@ -6,11 +6,12 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from corpora import copies, downloads, ecqa
-from corpora.acceptability import judgement_files, read_judgements, read_nll
 from corpora.errors import DataError
+from corpora.published import copies, downloads, ecqa
+from corpora.published.acceptability import judgement_files, read_judgements, read_nll
 from corpora.samples import read_samples
-from corpora.tables import write_table
+from corpora.tables import Source, write_table
+from perturb.text.identity import match_key
 
 SNLI = (
     "pairID,gold_label,Sentence1,Sentence2,Explanation_1\n"
@@ -117,7 +118,7 @@ def test_candidates_however_a_list_was_printed(tmp_path, cell):
 
 
 def test_judgements_are_shares_of_people(no_copies):
-    path = judgement_files("acceptability", "test")[1]
+    path = judgement_files([Source("acceptability")], "test")[1]
     [item] = read_judgements(path)
     assert (item.candidates, item.accepted) == (("One.", "Two."), (0.75, 0.25))
     assert item.sample.task_output == "The label is contradiction."
@@ -136,5 +137,7 @@ def test_the_real_files_agree(data_dir):
     assert ours.explanation == theirs.explanation
     texts = [[s.text.lower().rstrip(".") for s in rows.samples] for rows in (ours, theirs)]
     assert texts[0] == texts[1]
-    held_out = {ecqa.fingerprint(r["question"]) for r in ecqa.read_ecqa(["validation", "test"])}
+    held_out = {
+        ecqa.fingerprint(match_key(r["question"])) for r in ecqa.read_ecqa(["validation", "test"])
+    }
     assert set(ecqa.HELD_OUT.read_text().split()) == held_out

@@ -16,10 +16,10 @@ from safetensors.torch import load_file
 
 import models
 from benchmarks import gpu
-from models.eib.encoding import Encoder
+from models.common.pretrained import load_config, load_tokenizer
+from models.eib.encoding import PromptTokenizer
 from models.eib.model import Eib
 from models.eib.settings import PRESETS
-from models.pretrained import load_config, load_tokenizer
 from models.training import resuming
 
 TINY = {"n_layer": 2, "n_embd": 32, "n_head": 2, "vocab_size": 800}
@@ -65,7 +65,7 @@ def trained(tmp_path_factory, train):
 def test_bf16_gives_the_losses_of_fp32_and_every_gradient(device, backbone, preset):
     shape = replace(PRESETS[preset][0], backbone=backbone)
     model = Eib(shape, load_config(backbone), pretrained=True).eval()
-    encoder, rows = Encoder(load_tokenizer(backbone)), gpu.make_pairs(3)
+    encoder, rows = PromptTokenizer(load_tokenizer(backbone)), gpu.make_pairs(3)
     prompts = encoder.prompts(*([row[n] for row in rows] for n in ("task_input", "hypothesis")))
     batch = [encoder.example(p, [True] * len(p.word_ends), p.hypothesis) for p in prompts]
     with torch.no_grad():

@@ -7,11 +7,11 @@ import torch
 from transformers import BertConfig, BertModel, BertTokenizer, set_seed
 
 from benchmarks.gpu import WORDS
-from corpora.rationale_rows import Document, RationaleRow
-from mixexpl.hardware import Device
-from models.sparse_ib.encoding import Encoder, Frame
+from corpora.eraser.rows import Document, RationaleRow
+from models.sparse_ib.encoding import Frame, UnitTokenizer
 from models.sparse_ib.model import Lesson, SparseIb
 from models.sparse_ib.settings import Task
+from perturb.runtime.device import Device
 
 CUDA = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA")]
 
@@ -37,7 +37,7 @@ def test_steps_in_bf16_lower_the_loss(device, options, tmp_path):
     task = Task(backbone=str(tmp_path), labels=["no", "yes"], fixed_query=None, **options)
     frame = Frame(tokenizer, config)
     model = SparseIb(task, config, frame, pretrained=True).place(Device(device, "bfloat16"))
-    examples = Encoder(tokenizer, frame, task).examples([row(0), row(1)])
+    examples = UnitTokenizer(tokenizer, frame, task).examples([row(0), row(1)])
     batch = [Lesson(example, label=1, is_supervised=False) for example in examples]
     optimizer, losses = torch.optim.Adam(model.fresh_parameters(), 1e-2), []
     for trains in (False, True, True, False):

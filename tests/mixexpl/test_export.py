@@ -10,8 +10,8 @@ import pytest
 import mixexpl
 from corpora.pairs import read_pairs
 from mixexpl.errors import CorpusError, SettingsError
-from mixexpl.manifest import MANIFEST, Manifest, Shard, read_manifest
-from mixexpl.store import SCHEMA
+from mixexpl.storage.manifest import MANIFEST, Manifest, Shard, read_manifest
+from mixexpl.storage.store import SCHEMA
 
 FIELDS = ("task_input", "task_output", "explanation", "hypothesis")
 

@@ -8,9 +8,9 @@ import pytest
 
 import mixexpl
 from mixexpl.errors import CorpusError
-from mixexpl.store import SCHEMA
+from mixexpl.storage.store import SCHEMA
 from perturb import Edit
-from perturb.edits import noise_spans, replay
+from perturb.text.edits import noise_spans, replay
 
 SHARD = "data/train-00000.parquet"
 

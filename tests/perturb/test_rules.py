@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from corpora.reading import DEMO_DIR, read_corpus
-from perturb import Item, Perturber, english, sentences
+from corpora.published.reading import DEMO_DIR, read_corpus
+from perturb import Item, Perturber
+from perturb.english import parsing
 
 # Model-written. `accept` lists the right outputs for any seed; null means "doesn't apply".
 CASES = [
@@ -119,24 +120,6 @@ def test_antonym_and_negation_keep_out_of_one_clause():
     assert both("The soup is hot. Cats purr.").text == "The soup is cold. Cats do not purr."
 
 
-@pytest.mark.parametrize(
-    "parts",
-    [
-        ["Jobs in the U. S.  economy grew 3. 3 percent.", "Wages fell."],
-        ["He lives in the U.S.", "The rent is high."],
-        ["Sen. John F. Smith spoke on Jan. 5.", "Nobody came."],
-        ["Metals, e.g. Iron, conduct.", "Wood doesn't."],
-        ['He asked "why?" and left.', "She said “go.”", "(So he went.)"],
-        ["it rains a lot.", "the roads are wet."],
-        ["See Fig. 3 and No. 7 for more."],
-        ["1. Add the numbers."],
-    ],
-)
-def test_sentence_ends(parts):
-    text = " ".join(parts)
-    assert [text[start:end] for start, end in sentences.split([text])[0]] == parts
-
-
 def test_shuffle_keeps_line_ends_and_never_runs_sentences_together():
     assert outputs("shuffle", "a = 1\r\nb = 2\r\n") == {"b = 2\r\na = 1\r\n"}
     assert outputs("shuffle", "Ice melts. Water boils. So it goes") == {
@@ -180,8 +163,8 @@ def test_faults_of_real_model_output():
 
 def test_our_short_cut_gives_spacys_own_parts_of_speech_and_lemmas():
     golds = [row.explanation for row in read_corpus("pubhealth", DEMO_DIR).records]
-    for doc in english.parse([*golds, "There is no one who's got the mice's best cheese."]):
-        ours = [(token.pos_, english.lemma_of(token)) for token in doc]
+    for doc in parsing.parse([*golds, "There is no one who's got the mice's best cheese."]):
+        ours = [(token.pos_, parsing.lemma_of(token)) for token in doc]
         for name in ("attribute_ruler", "lemmatizer"):
-            english.pipeline().get_pipe(name)(doc)
+            parsing.pipeline().get_pipe(name)(doc)
         assert ours == [(token.pos_, token.lemma_) for token in doc]

@@ -22,9 +22,10 @@ from unittest.mock import patch
 
 import mixexpl
 from benchmarks.speed.timing import Timing, timed
-from perturb import Draft, Item, Mix, Operation, Perturber, Proposal, sentences
+from perturb import Draft, Item, Mix, Operation, Perturber, Proposal
 from perturb.mix import PAPER_WEIGHTS
 from perturb.registry import resolve
+from perturb.text import sentences
 
 TITLE = "Default build on the real corpora"
 EVERY = 20
@@ -37,12 +38,12 @@ def ours() -> Timing:
 
 
 def baseline() -> Timing:
-    from mixexpl.building import DEFAULT_LIMITS
+    from mixexpl.building.pipeline import DEFAULT_LIMITS
+    from mixexpl.building.selection import select
+    from mixexpl.building.shards import plan_shards
+    from mixexpl.building.sources import published_sources
+    from mixexpl.building.workers import default_workers
     from mixexpl.recipe import Recipe
-    from mixexpl.selection import select
-    from mixexpl.shards import plan_shards
-    from mixexpl.sources import published_sources
-    from mixexpl.workers import default_workers
 
     sources = published_sources([], demo=False, data_dir=None, has_inputs=False, progress=False)
     groups, _ = select(sources, {source.name: DEFAULT_LIMITS for source in sources})
@@ -69,8 +70,8 @@ def _damage(sample: Sequence[tuple[str, Item]]) -> float:
     """The seconds that one core takes over its share."""
     import torch
 
-    from perturb.infiller import Infiller
-    from perturb.retriever import Retriever
+    from perturb.neural.infiller import Infiller
+    from perturb.neural.retriever import Retriever
 
     corpora, row_of = defaultdict(list), {}
     for corpus, item in sample:
@@ -84,9 +85,9 @@ def _damage(sample: Sequence[tuple[str, Item]]) -> float:
             return torch.cat([Retriever.embed(self, list(row)) for _, row in rows])
 
     with (
-        patch("perturb.infiller.load_infiller", cache(partial(Infiller, plain=True))),
-        patch("perturb.retriever.load_retriever", cache(PlainRetriever)),
-        patch("perturb.retriever.pack"),
+        patch("perturb.neural.infiller.load_infiller", cache(partial(Infiller, plain=True))),
+        patch("perturb.neural.retriever.load_retriever", cache(PlainRetriever)),
+        patch("perturb.neural.retriever.pack"),
     ):
         Perturber(list(PAPER_WEIGHTS)).many(["Ice is cold. It floats.", "Das ist nicht wahr."])
         weights = {_RowAtATime(name): weight for name, weight in PAPER_WEIGHTS.items()}

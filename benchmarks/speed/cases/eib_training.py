@@ -19,14 +19,15 @@ from transformers import AutoConfig
 
 import models
 from benchmarks.speed.timing import Timing, timed
-from corpora.table_output import write_table
+from corpora.tables import Source
+from corpora.tables.writer import write_table
+from models.common.memory import keep_freed_memory
+from models.common.pretrained import load_tokenizer
 from models.eib import backbone, losses
-from models.eib.encoding import Encoder, Example
+from models.eib.encoding import Example, PromptTokenizer
 from models.eib.model import Eib
-from models.eib.pairs import Pair, read_rows
+from models.eib.pairs import TrainingPair, read_rows
 from models.eib.settings import PRESETS
-from models.memory import keep_freed_memory
-from models.pretrained import load_tokenizer
 
 TITLE = "EIB training, paper preset"
 SHAPE, TRAINING = PRESETS["paper"]
@@ -56,7 +57,7 @@ def baseline() -> Timing:
     model = Eib(SHAPE, AutoConfig.from_pretrained(SHAPE.backbone), pretrained=True).train()
     for part in (model.generator, model.scorer):
         part.set_attn_implementation("eager")
-    encoder, pairs = Encoder(load_tokenizer(SHAPE.backbone)), sample(BASELINE_ROWS)
+    encoder, pairs = PromptTokenizer(load_tokenizer(SHAPE.backbone)), sample(BASELINE_ROWS)
     prompts = encoder.prompts([pair.sample for pair in pairs], [pair.hypothesis for pair in pairs])
     rows = [
         encoder.example(p, pair.keep(), pair.gold) for p, pair in zip(prompts, pairs, strict=True)
@@ -70,10 +71,10 @@ def baseline() -> Timing:
     return Timing(len(rows), "rows", seconds + len(rows) / step.rate)
 
 
-def sample(count: int) -> list[Pair]:
+def sample(count: int) -> list[TrainingPair]:
     """Rows with different golds, from those that the authors' lengths wouldn't cut."""
-    encoder, pairs = Encoder(load_tokenizer(SHAPE.backbone)), {}
-    for _, pair in read_rows("eib:mixexpl_dev"):
+    encoder, pairs = PromptTokenizer(load_tokenizer(SHAPE.backbone)), {}
+    for _, pair in read_rows(Source("eib:mixexpl_dev")):
         lengths = [*map(len, encoder.tokens([pair.sample, pair.hypothesis, pair.gold]))]
         if max(lengths) < SHORT and sum(lengths) < LONG - 10:  # The prompt has markers too.
             pairs[pair.gold] = pair

@@ -7,7 +7,7 @@ defaults. Ours also gives its other scores and their intervals, but no baselines
 import csv
 
 from benchmarks.speed.timing import Timing, timed
-from corpora.eib_release import locate
+from corpora.published.eib_release import locate
 
 TITLE = "`evaluate explanations`"
 PEERS = True

@@ -16,14 +16,14 @@ from torch import Tensor
 
 import models
 from benchmarks.speed.timing import Timing, timed
-from corpora.eib_release import locate
 from corpora.pairs import read_pairs
+from corpora.published.eib_release import locate
+from models.common.memory import keep_freed_memory
 from models.eib import backbone, stored
 from models.eib.decoding import start_rows
-from models.eib.encoding import Encoder
+from models.eib.encoding import PromptTokenizer
 from models.eib.pairs import sample_text
 from models.eib.settings import CAUTION
-from models.memory import keep_freed_memory
 
 TITLE = "`refine`, 2,194 ECQA rows"
 WARM_UP = ("ice is light. ice is light.", "Why does ice float?", "It is less dense.")
@@ -59,7 +59,7 @@ def ecqa_rows() -> list[tuple[str, str, str]]:
 
 def plain_refiner(folder: Path) -> Callable[[str, str, str], str]:
     model, tokenizer = stored.load(folder)
-    encoder, generator = Encoder(tokenizer), model.generator
+    encoder, generator = PromptTokenizer(tokenizer), model.generator
     table = generator.get_input_embeddings()
 
     @torch.inference_mode()

@@ -14,10 +14,11 @@ from random import Random
 from tempfile import TemporaryDirectory
 
 from benchmarks.speed.timing import Timing, timed
-from corpora.catalog import CORPORA
-from corpora.reading import DEMO_DIR, read_corpus
+from corpora.published.catalog import CORPORA
+from corpora.published.reading import DEMO_DIR, read_corpus
 from corpora.rows import SourceRow
-from perturb import Perturber, conda_forge
+from perturb import Perturber
+from perturb.english import conda_forge
 
 TITLE = "antonym + negate + shuffle, one core"
 PEERS = True

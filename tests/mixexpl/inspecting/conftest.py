@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from mixexpl.manifest import MANIFEST, PLAN, RECEIPTS, Manifest, Shard, Tally
-from mixexpl.store import SCHEMA
-from perturb.edits import Edit, noise_spans, replay
+from mixexpl.storage.manifest import MANIFEST, PLAN, RECEIPTS, Manifest, Shard, Tally
+from mixexpl.storage.store import SCHEMA
+from perturb.text.edits import Edit, noise_spans, replay
 
 ODD = "[bold]x[/bold] [/] </script><img src=x onerror=alert(1)> {{7*7}} \x1b[31m \u202e"
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from mixexpl.inspecting.browser import Browser
-from mixexpl.inspecting.filters import Filter
+from mixexpl.inspecting.filters import PairFilter
 from mixexpl.inspecting.sources import open_pairs
 
 
@@ -18,7 +18,7 @@ def screens(path, *turns, size=(120, 40), **wanted):
     """The text on the screen at the start, and after each list of keys."""
 
     async def drive():
-        app = Browser(open_pairs(path), Filter(**wanted))
+        app = Browser(open_pairs(path), PairFilter(**wanted))
         seen = []
         async with app.run_test(size=size, notifications=True) as pilot:
             for keys in ([], *turns):

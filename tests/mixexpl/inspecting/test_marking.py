@@ -2,11 +2,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mixexpl.inspecting.cards import marked_text
-from mixexpl.inspecting.filters import Filter
+from mixexpl.inspecting.filters import PairFilter
 from mixexpl.inspecting.marking import merged_diff, nest, passages, step_passages
 from mixexpl.inspecting.pair import Pair
 from mixexpl.inspecting.sources import open_pairs
-from perturb.edits import Span
+from perturb.text.edits import Span
 
 
 def without_colour(shown):
@@ -85,7 +85,7 @@ def test_overlapping_marks_lose_no_text_and_no_name(text, ends):
 
 
 def test_every_demo_pair_is_shown_whole_with_each_operation_named(demo_corpus):
-    for _, table in open_pairs(demo_corpus).scan(Filter()):
+    for _, table in open_pairs(demo_corpus).scan(PairFilter()):
         for pair in map(Pair.from_record, table.to_pylist()):
             shown = passages(pair)
             assert bare(shown["Gold"]) == pair.explanation

@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mixexpl
+from corpora.tables.source import as_sources
+from models.common.pretrained import load_tokenizer
 from models.eib import words
 from models.eib.draft import Cursor
-from models.eib.encoding import Encoder
+from models.eib.encoding import PromptTokenizer
 from models.eib.pairs import read_splits
-from models.pretrained import load_tokenizer
 
 
 @given(st.lists(st.floats(-5, 5), min_size=1, max_size=7))
@@ -47,7 +48,7 @@ def test_sentences_go_whole_and_one_always_stays():
     ],
 )
 def test_the_cursor_finds_its_place_again(draft, written, rest):
-    encoder = Encoder(load_tokenizer("openai-community/gpt2"))
+    encoder = PromptTokenizer(load_tokenizer("openai-community/gpt2"))
     draft, written = encoder.tokens([draft, written])
     cursor, hinted = Cursor(draft, encoder.vocabulary), []
     for token in written:
@@ -68,7 +69,7 @@ def test_dropping_the_recorded_noise_leaves_the_target(tmp_path):
         "cut-off",
     ]
     mixexpl.build(tmp_path, demo=True, recipe="llm", operations=operations)
-    train, validation, _ = read_splits([tmp_path], [], [])
+    train, validation, _ = read_splits(as_sources(tmp_path), [], [])
     assert len(train) + len(validation) == (mixexpl.load(tmp_path).split != "test").sum()
     assert sum(pair.recoverable != pair.gold for pair in train) > 10
     for pair in train:
@@ -92,7 +93,7 @@ def test_a_table_gets_labels_from_a_diff_and_leaves_out_leaks(tmp_path):
     )
     validation = table("dev.csv", ["Fifth", "a", "In validation"])
     test = table("test.csv", ["held out", "a", "Held-out gold."])
-    [pair], held_out, left_out = read_splits([data], [validation], [test])
+    [pair], held_out, left_out = read_splits(*map(as_sources, (data, validation, test)))
     assert "thanks" not in words.kept_text(pair.hypothesis, pair.keep())
     assert "so it floats on top" in words.kept_text(pair.hypothesis, pair.keep())
     assert len(held_out) == 1

@@ -10,13 +10,13 @@ from transformers import AutoModelForCausalLM
 import mixexpl
 import models
 from benchmarks.speed.cases import eib_training, refine
-from mixexpl.hardware import Device
-from models.batching import by_token_count
-from models.eib.encoding import Encoder
+from models.common.batching import by_token_count
+from models.common.inference import centre_logits, speed_up
+from models.common.pretrained import load_config, load_model, load_tokenizer
+from models.eib.encoding import PromptTokenizer
 from models.eib.model import Eib
-from models.inference import centre_logits, speed_up
-from models.pretrained import load_config, load_model, load_tokenizer
 from models.training.dropout import QuickDropout
+from perturb.runtime.device import Device
 
 
 def test_refining_in_batches_gives_what_generate_does(trained, demo_corpus, monkeypatch):
@@ -32,7 +32,10 @@ def test_refining_in_batches_gives_what_generate_does(trained, demo_corpus, monk
 
 def test_the_paper_preset_has_the_gradients_of_the_authors_shapes(backbones):
     name = backbones["gpt2"]
-    shape, encoder = replace(eib_training.SHAPE, backbone=name), Encoder(load_tokenizer(name))
+    shape, encoder = (
+        replace(eib_training.SHAPE, backbone=name),
+        PromptTokenizer(load_tokenizer(name)),
+    )
     model = Eib(shape, load_config(name, dropout=False), pretrained=True).train()
     [prompt] = encoder.prompts(["Why does ice float?"], ["it is light. it is light."])
     row = encoder.example(prompt, [True] * len(prompt.word_ends), "It is light.")

@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 import torch
 
+from models.common.pretrained import load_config, load_tokenizer
 from models.eib.decoding import decode
-from models.eib.encoding import Encoder
+from models.eib.encoding import PromptTokenizer
 from models.eib.model import Eib
 from models.eib.settings import PRESETS
-from models.pretrained import load_config, load_tokenizer
 
 SAMPLES = ["Why does ice float? It is light.", "Is it hot? No."]
 HYPOTHESES = ["ice is light. ice is light.", "The soup has stood for an hour, so it is cold."]
@@ -18,7 +18,7 @@ def make(name, preset="default", **changes):
     torch.manual_seed(0)
     settings = replace(PRESETS[preset][0], backbone=name, **changes)
     model = Eib(settings, load_config(name, dropout=False), pretrained=True).eval()
-    encoder = Encoder(load_tokenizer(name))
+    encoder = PromptTokenizer(load_tokenizer(name))
     prompts = encoder.prompts(SAMPLES, HYPOTHESES)
     batch = [
         encoder.example(p, [True] * len(p.word_ends), p.hypothesis.capitalize()) for p in prompts
@@ -100,6 +100,6 @@ def test_guessing_ahead_in_a_batch_gives_plain_greedy_output(backbones, shape):
 
 
 def test_a_special_token_in_the_text_is_only_text(backbones):
-    encoder = Encoder(load_tokenizer(backbones["gpt2"]))
+    encoder = PromptTokenizer(load_tokenizer(backbones["gpt2"]))
     [prompt] = encoder.prompts(["<|endoftext|>"], ["It ends in <|endoftext|> here."])
     assert encoder.vocabulary.end not in prompt.tokens[1:]

@@ -7,7 +7,7 @@ import torch
 
 import models
 from models.eib import stored
-from models.eib.encoding import Encoder
+from models.eib.encoding import PromptTokenizer
 from models.errors import ModelError
 
 
@@ -15,7 +15,7 @@ def test_a_folder_of_format_1_gives_its_recorded_outputs(stored_model, monkeypat
     monkeypatch.setenv("MIXEXPL_PRECISION", "float32")
     folder, recorded = stored_model("eib-format-1")
     model, tokenizer = stored.load(folder)
-    encoder, refiner = Encoder(tokenizer), models.Refiner(folder, caution=0.0)
+    encoder, refiner = PromptTokenizer(tokenizer), models.Refiner(folder, caution=0.0)
     for row in recorded:
         [prompt] = encoder.prompts([row["sample"]], [row["hypothesis"]])
         with torch.no_grad():

@@ -6,9 +6,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from typer.testing import CliRunner
 
+import models
 from corpora.tables import write_table
 from models.commands import app
-from models.filter.training import train_filter
 
 THINGS = [f"{size} {thing}" for size in ("big", "small", "old") for thing in "abcdefghijklmn"]
 
@@ -38,7 +38,9 @@ def judgements(tmp_path_factory):
 @pytest.fixture(scope="session")
 def trained_filter(tmp_path_factory, tiny, judgements):
     folder = tmp_path_factory.mktemp("filter")
-    train_filter(judgements, folder, backbone=tiny, epochs=2, batch_size=4, learning_rate=0.01)
+    models.train(
+        "filter", judgements, folder, backbone=tiny, epochs=2, batch_size=4, learning_rate=0.01
+    )
     return folder
 
 

@@ -9,12 +9,12 @@ from safetensors.torch import load_file
 
 import models
 from corpora.pairs import read_pairs
-from corpora.sample import Sample
 from corpora.tables import write_table
+from corpora.task_text import Sample
+from models.common.pretrained import load_tokenizer
 from models.explain import local
 from models.explain.prompts import ENDINGS, Request, paper_prompt
 from models.explain.sampling import sample_top_p
-from models.pretrained import load_tokenizer
 
 
 def table(name, **columns):

@@ -5,15 +5,17 @@ import pytest
 import torch
 from typer.testing import CliRunner
 
-from corpora import ecqa
+import models
 from corpora.errors import DataError
+from corpora.published import ecqa
 from corpora.tables import read_table, write_table
+from corpora.tables.source import as_sources
 from models.commands import app
 from models.filter import features
 from models.filter.model import ranking_loss
 from models.filter.ranking import Filter
 from models.filter.scoring import score_filter
-from models.filter.training import read_items, train_filter
+from models.filter.training import read_items
 
 SAMPLE = "Why keep a map? The answer is use."
 
@@ -67,12 +69,12 @@ def test_the_loss_weighs_each_pair_by_its_gap():
 def test_it_reads_nothing_but_the_texts_and_verdicts(judgements, tmp_path):
     columns = read_table(judgements / "qa_train.csv").columns
     write_table({n: c for n, c in columns.items() if "nll" not in n}, tmp_path / "bare.csv")
-    assert read_items(tmp_path / "bare.csv") == read_items(judgements)
+    assert read_items(as_sources(tmp_path / "bare.csv")) == read_items(as_sources(judgements))
 
 
 def test_it_never_reads_a_held_out_question_of_ecqa(judgements, monkeypatch):
-    monkeypatch.setattr(ecqa, "_held_out", lambda: {ecqa.fingerprint("why keep a BIG a")})
-    train, validation, left_out = read_items(judgements)
+    monkeypatch.setattr(ecqa, "_held_out", lambda: {ecqa.fingerprint("whykeepabiga")})
+    train, validation, left_out = read_items(as_sources(judgements))
     assert "Why keep a big a?" not in {item.sample.task_input for item in train + validation}
     assert left_out == {"a validation or test question of ECQA": 1}
 
@@ -81,12 +83,12 @@ def test_too_few_judgements_leave_no_folder(judgements, tiny, tmp_path):
     columns = read_table(judgements / "qa_train.csv").columns
     write_table({name: cells[:3] for name, cells in columns.items()}, tmp_path / "one.csv")
     with pytest.raises(DataError, match="at least two samples"):
-        train_filter(tmp_path / "one.csv", tmp_path / "model", backbone=tiny)
+        models.train("filter", tmp_path / "one.csv", tmp_path / "model", backbone=tiny)
     assert not (tmp_path / "model").exists()
 
 
 def test_the_published_judgements(data_dir):
-    train, validation, left_out = read_items("acceptability")
+    train, validation, left_out = read_items(as_sources("acceptability"))
     assert left_out["a validation or test question of ECQA"] == 295
     assert not {i.sample.task_input for i in train} & {i.sample.task_input for i in validation}
     report = score_filter(None)

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from corpora.errors import DataError
 from corpora.pairs import read_pairs
-from models.metrics.baselines import first_sentence, without_repeats
-from models.metrics.cider import Cider
 from models.metrics.explanations import score_explanations
-from models.metrics.rouge import rouge_l
+from models.metrics.text.baselines import first_sentence, without_repeats
+from models.metrics.text.cider import Cider
+from models.metrics.text.rouge import rouge_l
 
 GOLDS = ["Ice is less dense than water .", "Steel is denser than water .", "Oil floats on it ."]
 OURS = ["ice is less dense than water .", "Steel is is denser .", "Oil floats"]

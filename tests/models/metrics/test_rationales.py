@@ -11,11 +11,11 @@ from sklearn import metrics
 from typer.testing import CliRunner
 
 from corpora.eraser import read_eraser
+from corpora.eraser.rows import Document, RationaleRow, TokenSpan
 from corpora.errors import DataError
-from corpora.rationale_rows import Document, RationaleRow, Span
 from models.commands import app
-from models.metrics.ranking import ranking_scores
-from models.metrics.rationale_baselines import sentences_to_keep
+from models.metrics.eraser.baselines import sentences_to_keep
+from models.metrics.eraser.ranking import ranking_scores
 from models.metrics.rationales import score_rationales
 
 CASES = Path(__file__).parent / "eraser_scoring"
@@ -43,7 +43,7 @@ def ranges(*spans):
 def one_row(text, *gold, query=""):
     sentences = tuple(tuple(line.split()) for line in text.splitlines())
     documents = (Document(id="d", sentences=sentences),)
-    spans = tuple(Span(*span) for span in gold)
+    spans = tuple(TokenSpan(*span) for span in gold)
     return [RationaleRow(id="r", query=query, label="yes", documents=documents, gold={"d": spans})]
 
 

@@ -9,11 +9,11 @@ from typer.testing import CliRunner
 
 import models
 from corpora.eraser import read_eraser
+from corpora.eraser.rows import Document
 from corpora.errors import DataError
-from corpora.labelled import text_row
-from corpora.rationale_rows import Document
 from mixexpl.errors import SettingsError
 from models.commands import app
+from models.sparse_ib.rows import text_row
 
 TEXT = "We sat near the door.  Great great good!\nIt went over the road. The town sat. A day went."
 KINDS = {

@@ -70,7 +70,7 @@ def test_ctrl_c_says_how_to_go_on(pairs, backbones, tmp_path, monkeypatch):
     call = ["train", "eib", f"--backbone={backbones['gpt2']}", f"--out={tmp_path}", "--max-steps=2"]
     call += [f"--{name}={value}" for name, value in pairs.items()]
     save = resuming.save
-    monkeypatch.setattr("models.memory.keep_freed_memory", lambda: None)
+    monkeypatch.setattr("models.common.memory.keep_freed_memory", lambda: None)
     with monkeypatch.context() as patch:
         patch.setattr(resuming, "save", lambda *all: (save(*all), signal.raise_signal(2)))
         done = CliRunner().invoke(command, call)
@@ -89,7 +89,7 @@ def with_files_up_to(size, work):
 def test_a_full_disk_loses_nothing(train, stopped, child, failing, monkeypatch):
     before, size = contents(stopped), (stopped / failing).stat().st_size - 100
     if failing.endswith(".pt"):  # The best weights are written first, and would change.
-        monkeypatch.setattr("models.checkpoint.write_weights", lambda *_, **__: None)
+        monkeypatch.setattr("models.common.checkpoint.write_weights", lambda *_, **__: None)
     error = child(partial(with_files_up_to, size, partial(train, out=stopped))).result()
     assert error.startswith(f"ModelError: Couldn't write {stopped}") and "File too large" in error
     assert contents(stopped) == before

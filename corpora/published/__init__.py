@@ -1,0 +1,1 @@
+"""The corpora that others published, in their own formats, and fetching them."""

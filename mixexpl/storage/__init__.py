@@ -1,0 +1,1 @@
+"""What is on disk: a corpus's format, and writing files safely."""

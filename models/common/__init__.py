@@ -1,0 +1,1 @@
+"""What all models share: checkpoints, batching and memory."""

@@ -1,0 +1,121 @@
+"""Rows to learn from: an ERASER set, or a table's texts split into sentences and words."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from corpora.eraser.reader import NAMES, is_eraser, read_eraser
+from corpora.eraser.rows import Document, RationaleRow, refuse_too_long
+from corpora.errors import DataError
+from corpora.labelled import TextColumns, Texts, read_texts
+from corpora.tables.cells import name_key
+from corpora.tables.source import Source
+from models.training.splits import held_out_tenth
+from perturb.text import units
+from perturb.text.identity import match_key
+
+MAX_LABELS = 100
+_WORD = re.compile(r"\S+")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelledData:
+    #: Which of ERASER's sets this is, going by its file's name; else blank.
+    name: str
+    train: list[RationaleRow]
+    validation: list[RationaleRow]
+    left_out: dict[str, int]
+
+
+def word_spans(text: str) -> list[tuple[int, int]]:
+    """Where the tokens of a `text_row` lie in its text."""
+    return [match.span() for match in _WORD.finditer(text)]
+
+
+def text_row(name: str, text: str, query: str = "", label: str = "") -> RationaleRow:
+    """A raw text as sentences of words. A sentence never ends inside a word."""
+    refuse_too_long(len(text), name)
+    spans = word_spans(text)
+    starts, words = [start for start, _ in spans], [text[start:end] for start, end in spans]
+    edges = {0, len(words), *(bisect_left(starts, unit.end) for unit in units.split(text))}
+    parts = tuple(tuple(words[first:last]) for first, last in pairwise(sorted(edges)))
+    documents = (Document(id=name, sentences=parts),)
+    return RationaleRow(
+        id=name, query=query.strip(), label=label, documents=documents, gold={name: ()}
+    )
+
+
+def read_labelled(
+    data: Source, validation: Source | None = None, *, columns: TextColumns
+) -> LabelledData:
+    """Train and validation rows. A table that marks none for validation gives up a tenth."""
+    left_out: Counter[str] = Counter()
+    splits: dict[str, list[RationaleRow]] = {"train": [], "validation": []}
+    name = ""
+    if is_eraser(data.name):
+        if validation is not None or columns != TextColumns():
+            raise DataError(f"{data} is an ERASER set, with its own fields and validation split.")
+        name = next((n for n in NAMES if name_key(data.path.name).startswith(name_key(n))), "")
+        splits = {split: read_eraser(data.name, split) for split in splits}
+    else:
+        for file, forced in ((data, None), (validation, "validation")):
+            if file is not None:
+                texts = read_texts(file, columns=columns)
+                texts.table.require(columns.label or "label", option="--label-column")
+                _sort_rows(texts, forced, splits, left_out)
+        splits = _spelled_alike(splits)
+        if not splits["validation"]:
+            splits = _held_out(splits["train"])
+    for split, rows in splits.items():
+        if not rows:
+            reasons = ", ".join(f"{count} {reason}" for reason, count in left_out.items())
+            raise DataError(
+                f"{data} gives no {split} rows (left out: {reasons or 'none'}). Give more rows."
+            )
+    return LabelledData(name=name, left_out=dict(left_out), **splits)
+
+
+def _sort_rows(
+    texts: Texts, forced: str | None, splits: dict[str, list[RationaleRow]], left_out: Counter[str]
+) -> None:
+    table = texts.table
+    column = None if forced else table.find("split")
+    marks = table.text(column) if column else [""] * len(table)
+    cells = zip(texts.texts, texts.queries, texts.labels, marks, strict=True)
+    for row, (text, query, label, mark) in enumerate(cells):
+        split = table.split_at(row, mark) or forced or "train"
+        if split == "test":
+            left_out["in the test split"] += 1
+        elif not text.strip() or not label:
+            left_out["blank label" if text.strip() else "blank text"] += 1
+        else:
+            splits[split].append(text_row(table.where(row), text, query, label))
+
+
+def _spelled_alike(splits: dict[str, list[RationaleRow]]) -> dict[str, list[RationaleRow]]:
+    """Labels that differ only in letter case are one, under its commonest spelling."""
+    spellings: dict[str, str] = {}
+    for label, _ in Counter(row.label for rows in splits.values() for row in rows).most_common():
+        spellings.setdefault(label.casefold(), label)
+    if len(spellings) > MAX_LABELS:
+        raise DataError(
+            f"The data has {len(spellings):,} different labels, over the limit of {MAX_LABELS}. "
+            "Name the column of classes with --label-column."
+        )
+    return {
+        split: [replace(row, label=spellings[row.label.casefold()]) for row in rows]
+        for split, rows in splits.items()
+    }
+
+
+def _held_out(rows: list[RationaleRow]) -> dict[str, list[RationaleRow]]:
+    """Rows with the same text stay on one side, and every label stays in train."""
+    keys = [match_key("".join(map("".join, row.documents[0].sentences))) for row in rows]
+    one_of_each = {row.label: key for key, row in zip(keys, rows, strict=True)}
+    held = held_out_tenth(keys, spared=one_of_each.values())
+    return {
+        split: [row for row, key in zip(rows, keys, strict=True) if (key in held) == is_held]
+        for split, is_held in (("train", False), ("validation", True))
+    }

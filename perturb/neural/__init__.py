@@ -1,0 +1,1 @@
+"""The infiller and the retriever."""

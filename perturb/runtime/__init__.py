@@ -1,0 +1,1 @@
+"""Device, precision and the loading of pretrained models, for all packages."""

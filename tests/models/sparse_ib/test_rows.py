@@ -1,0 +1,59 @@
+import pytest
+
+from corpora.errors import DataError
+from corpora.labelled import TextColumns
+from corpora.tables.source import as_source
+from models.sparse_ib.rows import read_labelled, text_row
+
+
+def read(tmp_path, table, **columns):
+    (tmp_path / "rows.csv").write_text(table)
+    return read_labelled(as_source(tmp_path / "rows.csv"), columns=TextColumns(**columns))
+
+
+def words(rows):
+    return {row.documents[0].sentences for row in rows}
+
+
+def test_sentences_end_between_words():
+    row = text_row("row", "Dr. Ode paid 3.5 in the U.S. today. It rained.\n\nthe end")
+    assert list(map(len, row.documents[0].sentences)) == [8, 2, 2]
+
+
+def test_a_tenth_is_held_out_and_no_text_is_on_both_sides(tmp_path):
+    rows = [f"text {n % 50},{n % 2},query {n}" for n in range(100)]
+    data = read(tmp_path, "\n".join(["text,label,query", *rows, "alone,rare,query"]))
+    assert (len(data.train), len(data.validation)) == (91, 10)
+    assert not words(data.train) & words(data.validation)
+    assert {row.label for row in data.train} == {"0", "1", "rare"}
+
+
+def test_splits_are_kept_and_every_other_row_is_counted(tmp_path):
+    table = "Title\n\nReview;Label;SPLIT\na;Yes;\nb;yes ;train\nc;Yes;dev\nd;no;test\n;no;\ne;;\n"
+    data = read(tmp_path, table, text="review")
+    assert [[row.label for row in rows] for rows in (data.train, data.validation)] == [
+        ["Yes", "Yes"],
+        ["Yes"],
+    ]
+    assert data.left_out == {"in the test split": 1, "blank text": 1, "blank label": 1}
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("review,label\na,x\n", "no column 'text'.*--text-column"),
+        ("text,class\na,x\n", "no column 'label'.*--label-column"),
+        ("text,label\n", "has no rows"),
+        ("text,label\na,x\nb,y\n", "no validation rows"),
+        ("text,label,split\na,x,later\n", "line 2: 'later' isn't a split"),
+        ("text,label\n" + "".join(f"a,{n}\n" for n in range(101)), "101 different labels"),
+    ],
+)
+def test_a_bad_table_is_named(tmp_path, table, message):
+    with pytest.raises(DataError, match=message):
+        read(tmp_path, table)
+
+
+def test_an_eraser_set_is_known_by_its_file(data_dir):
+    data = read_labelled(as_source(data_dir / "eraser/movies.tar.gz"), columns=TextColumns())
+    assert (data.name, len(data.train), len(data.validation)) == ("movies", 1600, 200)
