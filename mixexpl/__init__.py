@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from mixexpl.storage.store import load
     from mixexpl.verifying import verify
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["build", "export", "load", "verify"]
 __getattr__ = lazy_names(
     __name__,

@@ -118,7 +118,7 @@ def test_candidates_however_a_list_was_printed(tmp_path, cell):
 
 
 def test_judgements_are_shares_of_people(no_copies):
-    path = judgement_files([Source("acceptability")], "test")[1]
+    path = judgement_files([Source("acceptability")], "test")[1].path
     [item] = read_judgements(path)
     assert (item.candidates, item.accepted) == (("One.", "Two."), (0.75, 0.25))
     assert item.sample.task_output == "The label is contradiction."

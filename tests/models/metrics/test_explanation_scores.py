@@ -92,7 +92,7 @@ def test_rouge_l_finds_the_longest_common_subsequence(first, second):
         (" ice floats. It is light.", "Ice floats."),
         (
             "Dr. Ito of the U.S. Navy saw 3.5 m. Why? So.",
-            "Dr. Ito of the U.S. Navy saw 3.5 m. Why?",
+            "Dr. Ito of the U.S. Navy saw 3.5 m.",
         ),
         ('It said "no." Then', 'It said "no."'),
         ("no stop\nhere", "No stop"),
