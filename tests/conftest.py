@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,8 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def start():
     """Start one of the installed commands, as a user would."""
+    # A background shell ignores Ctrl-C, and a child would inherit that. A handler it doesn't.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def start(program, *arguments, cwd=None, env=None):
         return subprocess.Popen(

@@ -83,13 +83,14 @@ def build(
             device = _device(recipe, cluster)
             settings = _settings(recipe, sources, limits, device, seed=seed, variants=variants)
             plan = Manifest(settings=settings, corpora=tallies)
-            if finished := folder.start(out, plan, overwrite=overwrite):
-                return finished
+            site = folder.start(out, plan, overwrite=overwrite)
+            if isinstance(site, Manifest):
+                return site
             tasks = plan_shards(
-                groups, out, recipe.anchored(), scratch=scratch, seed=seed, variants=variants
+                groups, site, recipe.anchored(), scratch=scratch, seed=seed, variants=variants
             )
             _run(tasks, cluster, workers, device, progress=progress)
-            return folder.finish(out)
+            return folder.finish(out, site)
 
 
 def _device(recipe: Recipe, cluster: Cluster | None) -> Device | None:

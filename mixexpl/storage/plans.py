@@ -1,9 +1,5 @@
 """Comparing the settings that a piece of work was started with to those that would resume it."""
 
-from collections.abc import Mapping
-from typing import Any
+from mixexpl.storage.locking import differences
 
-
-def differences(plan: Mapping[str, Any], other: Mapping[str, Any]) -> str:
-    """The names of the settings that differ, for a message; empty if there are none."""
-    return ", ".join(name for name in {**plan, **other} if plan.get(name) != other.get(name))
+__all__ = ["differences"]

@@ -50,7 +50,7 @@ def whole(tmp_path_factory):
     return files(out)
 
 
-def forked_build(out, killed_at=None):
+def forked_build(out, killed_at=None, **options):
     """Its exit code, and how many times it turned to the disk."""
     fork = multiprocessing.get_context("fork")
     steps = fork.RawValue("i")
@@ -61,7 +61,7 @@ def forked_build(out, killed_at=None):
             if steps.value == killed_at:
                 os.kill(os.getpid(), signal.SIGKILL)
 
-    child = fork.Process(target=lambda: (sys.addaudithook(count), build(out)))
+    child = fork.Process(target=lambda: (sys.addaudithook(count), build(out, **options)))
     child.start()
     child.join()
     return child.exitcode, steps.value
@@ -75,6 +75,49 @@ def test_a_build_killed_at_any_moment_resumes_to_the_same_files(whole, tmp_path)
         build(out)
         assert files(out) == whole
         shutil.rmtree(out)
+
+
+def test_a_killed_overwrite_leaves_one_corpus_whole_and_resumes(whole, tmp_path):
+    build(tmp_path / "old", seed=1, recipe=Recipe(operations={"negate": 1}, shard_rows=4))
+    old = files(tmp_path / "old")
+    _, steps = forked_build(shutil.copytree(tmp_path / "old", tmp_path / "all"), overwrite=True)
+    assert files(tmp_path / "all") == whole
+    for moment in [steps // 4, steps // 2, *range(steps - 90, steps, 6)]:
+        out = shutil.copytree(tmp_path / "old", tmp_path / f"killed-{moment}")
+        assert forked_build(out, moment, overwrite=True)[0] == -signal.SIGKILL
+        left = {path: data for path, data in files(out).items() if path.parts[0] != ".work"}
+        assert left in (old, whole) or (out / ".work/next/manifest.json").is_file()
+        build(out, overwrite=True)
+        assert files(out) == whole
+
+
+def test_an_overwrite_keeps_its_finished_shards(whole, tmp_path, monkeypatch):
+    build(tmp_path, seed=1)
+    counts = []
+
+    def two_shards(tasks, *_):
+        counts.append(len(tasks))
+        yield from map(build_shard, tasks[:2])
+        if tasks[2:]:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(building, "run_shards", two_shards)
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            build(tmp_path, overwrite=True)
+        assert mixexpl.verify(tmp_path).ok
+    build(tmp_path, overwrite=True)
+    assert (counts, files(tmp_path)) == ([6, 4, 2], whole)
+
+
+def test_an_overwrite_that_fails_leaves_the_corpus_as_it_was(whole, tmp_path):
+    build(tmp_path / "out")
+    (tmp_path / "blank.csv").write_text("explanation,notes\n,a\n,b\n")
+    with pytest.raises(CorpusError, match="No source row gave a pair"):
+        build(
+            tmp_path / "out", demo=False, corpora=[], inputs=tmp_path / "blank.csv", overwrite=True
+        )
+    assert files(tmp_path / "out") == whole
 
 
 @pytest.mark.parametrize("writes", [0, 1, 4, 13, 14], ids=lambda n: f"after {n} files")
