@@ -19,7 +19,7 @@ evaluate = typer.Typer(help="Score a model's output.", no_args_is_help=True)
 @evaluate.command()
 def explanations(
     file: Annotated[
-        Path, typer.Argument(help="A table with `prediction` and `reference`, or refine's output.")
+        Path, typer.Argument(help="A table with `prediction`, such as refine's output.")
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print every figure as JSON.")] = False,
     against: Annotated[
@@ -37,15 +37,18 @@ def explanations(
     encoding: Annotated[str, typer.Option(help="The encoding of text files.")] = "utf-8",
     sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
 ) -> None:
-    """Score explanations against gold ones, beside baselines that need no model."""
+    """Score explanations, with gold ones or without, beside baselines that need no model."""
     from corpora.pairs import read_pairs
+    from corpora.units import read_units
     from models.metrics.explanations import score_explanations
     from models.metrics.text.display import report_parts
-    from models.metrics.text.predictions import matching_predictions, require_scorable
+    from models.metrics.text.predictions import matching_predictions, require_predictions
 
     with reporting(ModelError):
         pairs = read_pairs(source := Source(str(file), encoding, sheet))
-        predictions, references = require_scorable(pairs)
+        predictions, references = require_predictions(pairs), pairs.explanation
+        units = read_units(pairs)
+        bertscore = bertscore and any(text.strip() for text in references or ())
         theirs = None
         if against is not None:
             theirs = matching_predictions(read_pairs(source.at(against)), pairs)
@@ -67,6 +70,8 @@ def explanations(
                 references,
                 samples=pairs.samples(),
                 hypotheses=pairs.hypothesis,
+                task_outputs=pairs.task_output,
+                units=units,
                 corpora=pairs.corpus,
                 operations=pairs.operations,
                 against=theirs,

@@ -7,7 +7,8 @@ from scipy.stats import rankdata
 
 from models.metrics.text.bleu import bleu
 from models.metrics.text.cider import Cider
-from models.metrics.text.tally import tally
+from models.metrics.text.ngrams import plain_words
+from models.metrics.text.tally import Golds, tally
 from models.metrics.uncertainty import interval, resampled_sums
 from models.study.key import Key
 from models.study.ratings import Ratings
@@ -47,17 +48,19 @@ def metric_agreement(
 def _metrics(key: Key, bertscorer: "BertScorer | None") -> dict[str, np.ndarray]:
     """Each question's score, or in a preference its first text's less its second's."""
     rows = [(text, key.items[q.item]) for q in key.questions for text in key.texts(q)]
-    texts, references = [text for text, _ in rows], [item.reference for _, item in rows]
+    texts = [text for text, _ in rows]
+    cider = Cider([item.references for item in key.items])
+    golds = Golds([item.references for _, item in rows], cider)
     scored = tally(
         texts,
-        references,
-        cider=Cider([item.reference for item in key.items]),
-        samples=[item.sample for _, item in rows],
-        bertscores=bertscorer.score(texts, references) if bertscorer else None,
+        golds,
+        sample_words=[plain_words(item.sample) for _, item in rows],
+        bertscores=golds.bertscores([texts], bertscorer)[0] if bertscorer else None,
     )
-    found = {"bleu1_uncased": bleu(scored.uncased, order=1), **scored.by_row}
-    # The reference itself would get full marks from every metric that reads it.
-    is_scorable = np.array([item.reference not in ("", text) for text, item in rows])
+    found = {name: scored.by_row(name) for name in scored.shares}
+    found["bleu1_uncased"] = bleu(scored.bleu_counts["_uncased"], order=1)
+    # A reference itself would get full marks from every metric that reads it.
+    is_scorable = np.array([{"", text}.isdisjoint(item.references) for text, item in rows])
     metrics = {
         name: np.where(is_scorable | (name in _WITHOUT_REFERENCE), found[name], np.nan)
         for name in METRICS

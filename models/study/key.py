@@ -19,8 +19,13 @@ class StudyItem(BaseModel):
     task_input: str
     task_output: str
     reference: str
+    other_references: list[str] = []
     #: By system.
     explanations: dict[str, str]
+
+    @property
+    def references(self) -> list[str]:
+        return [self.reference, *self.other_references]
 
     @property
     def sample(self) -> str:

@@ -1,5 +1,9 @@
 """Corpus BLEU (Papineni et al., 2002) on whitespace tokens, with no smoothing."""
 
+from collections.abc import Sequence
+from functools import reduce
+from operator import or_
+
 import numpy as np
 
 from models.metrics.text.ngrams import ngrams, overlap
@@ -7,14 +11,18 @@ from models.metrics.text.ngrams import ngrams, overlap
 MAX_ORDER = 4
 
 
-def bleu_counts(prediction: str, reference: str) -> list[int]:
-    """What one row adds to BLEU: both lengths, then each order's matches, then its n-grams."""
-    predicted, gold = prediction.split(), reference.split()
+def bleu_counts(prediction: str, references: Sequence[str]) -> list[int]:
+    """What one row adds to BLEU: both lengths, then each order's matches, then its n-grams.
+
+    The length is the nearest reference's, and an n-gram matches as often as any one has it.
+    """
+    predicted, golds = prediction.split(), [reference.split() for reference in references]
     orders = range(1, MAX_ORDER + 1)
+    allowed = {n: reduce(or_, (ngrams(gold, n) for gold in golds)) for n in orders}
     return [
         len(predicted),
-        len(gold),
-        *(overlap(ngrams(predicted, n), ngrams(gold, n)) for n in orders),
+        min(sorted(map(len, golds)), key=lambda length: abs(length - len(predicted))),
+        *(overlap(ngrams(predicted, n), allowed[n]) for n in orders),
         *(max(len(predicted) - n + 1, 0) for n in orders),
     ]
 

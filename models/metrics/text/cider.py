@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from statistics import fmean
 
 from models.metrics.text.ngrams import Ngrams, ngrams
 
@@ -11,19 +12,20 @@ _LENGTH_DEVIATION = 6.0
 
 
 class Cider:
-    """Scores rows from 0 to 10. An n-gram weighs more the fewer of `references` hold it."""
+    """Scores rows from 0 to 10. An n-gram weighs more the fewer rows' references hold it."""
 
-    def __init__(self, references: Sequence[str]) -> None:
+    def __init__(self, references: Sequence[Sequence[str]]) -> None:
         rows_with: Ngrams = Counter()
-        for reference in references:
-            tokens = reference.split()
-            for n in _ORDERS:
-                rows_with.update(ngrams(tokens, n).keys())
+        for row in references:
+            golds = [reference.split() for reference in row]
+            rows_with.update({gram for gold in golds for n in _ORDERS for gram in ngrams(gold, n)})
         self._unseen = math.log(len(references))
         self._rarity = {gram: self._unseen - math.log(rows) for gram, rows in rows_with.items()}
 
-    def score(self, prediction: str, reference: str) -> float:
-        predicted, gold = prediction.split(), reference.split()
+    def score(self, prediction: str, references: Sequence[str]) -> float:
+        return fmean([self._against(prediction.split(), gold.split()) for gold in references])
+
+    def _against(self, predicted: list[str], gold: list[str]) -> float:
         similarity = sum(self._cosine(ngrams(predicted, n), ngrams(gold, n)) for n in _ORDERS)
         penalty = math.exp(-((len(predicted) - len(gold)) ** 2) / (2 * _LENGTH_DEVIATION**2))
         return 10 * penalty * similarity / len(_ORDERS)

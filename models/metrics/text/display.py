@@ -1,6 +1,6 @@
 """A report on explanations as tables for the terminal."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rich import box
@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from mixexpl.terminal import printable
+from models.metrics.text.baselines import SAME_LENGTH
 
 Report = Mapping[str, Any]
 
@@ -22,6 +23,14 @@ _SCORES = {
     "cider": "CIDEr",
     "bertscore": "BERTScore",
     "exact_match": "Exact match",
+    "length": "Length",
+    "needed_kept": "Needed kept",
+    "needless_dropped": "Needless dropped",
+    "whole_reason": "Whole reason",
+    "numbers_kept": "Numbers kept",
+    "answer_kept": "Answer kept",
+    "blocks_intact": "Blocks intact",
+    "broken": "Broken",
     "distinct1": "Distinct-1",
     "distinct2": "Distinct-2",
     "novelty1": "Novelty-1",
@@ -34,18 +43,34 @@ _SYSTEMS = {
     "copy_without_repeats": "copy, no repeats",
     "first_sentence": "first sentence",
     "repeat_sample": "repeat the sample",
+    "first_units": "first units",
+    "random_units": "random units",
+    "longest_units": "longest units",
 }
+_KEEPING = ("needed_kept", "needless_dropped", "whole_reason", "numbers_kept", "answer_kept")
 _COMPARED = ("bleu4", "bleu4_uncased", "rouge_l", "cider", "bertscore", "exact_match", "novelty1")
 _GROUPED = ("bleu4", "bleu4_uncased", "cider", "bertscore", "novelty1", "words")
+_GROUPED_BY_LABEL = ("length", "needed_kept", "needless_dropped", "whole_reason", "broken")
+_GROUPED_WITHOUT_GOLD = ("length", "numbers_kept", "answer_kept", "novelty1", "words")
 
 
 def report_parts(report: Report) -> Iterator[Table | Text]:
-    yield _overall(report)
+    others, has_golds = _others(report), bool(report["golds"])
+    title = f"{report['rows']:,} rows" + f", {report['golds']:,} golds" * has_golds
+    yield _overall(title, report, [name for name in others if name not in SAME_LENGTH])
+    if same_length := [name for name in others if name in SAME_LENGTH]:
+        yield _overall("Beside baselines of the same length", report, same_length)
     for name, comparison in report["comparisons"].items():
-        yield _comparison(f"Prediction minus {_SYSTEMS[name]}", comparison)
+        # Without golds a copy keeps everything, and only a system as short is a fair match.
+        if name == "against" or (name in SAME_LENGTH) != has_golds:
+            compared = _COMPARED if has_golds else (*_KEEPING, "novelty1")
+            yield _comparison(f"Prediction minus {_SYSTEMS[name]}", comparison, compared)
+    grouped: list[Sequence[str]] = [_GROUPED] if has_golds else []
+    if "whole_reason" in report:
+        grouped.append(_GROUPED_BY_LABEL)
     for key, title in (("by_corpus", "By corpus"), ("by_operation", "By operation")):
-        if report[key]:
-            yield _grouped(title, report[key], [name for name in _GROUPED if name in report])
+        for names in (grouped or [_GROUPED_WITHOUT_GOLD]) if report[key] else ():
+            yield _grouped(title, report[key], [name for name in names if name in report])
     for note in _notes(report):
         yield Text(printable(note))
 
@@ -74,29 +99,27 @@ def _range(ends: list[float] | None) -> str:
 
 def _others(report: Report) -> dict[str, Report]:
     against = {"against": report["against"]} if "against" in report else {}
-    return {_SYSTEMS[name]: scores for name, scores in (against | report["baselines"]).items()}
+    return against | report["baselines"]
 
 
-def _overall(report: Report) -> Table:
-    """Scores run down the page, so that all systems fit beside each other in 80 columns."""
+def _overall(title: str, report: Report, systems: list[str]) -> Table:
+    """Scores run down the page, so that the systems fit beside each other in 80 columns."""
     others = _others(report)
-    title = f"{report['rows']:,} rows, {report['golds']:,} golds"
-    table = score_table(title, "prediction", "95% +/-", *others)
+    table = score_table(title, "prediction", "95% +/-", *(_SYSTEMS[name] for name in systems))
     for name, label in _SCORES.items():
         if name in report:
             ends = report["intervals"].get(name)
             margin = "" if ends is None else figure_text((ends[1] - ends[0]) / 2)
-            theirs = [figure_text(scores[name]) for scores in others.values()]
+            theirs = [figure_text(others[system][name]) for system in systems]
             table.add_row(label, figure_text(report[name]), margin, *theirs)
     return table
 
 
-def _comparison(title: str, comparison: Report) -> Table:
-    table = score_table(
-        title, "difference", "95% interval", "golds won", "lost", "tied", "sign test p"
-    )
-    for name in _COMPARED:
-        if (result := comparison.get(name)) is None:
+def _comparison(title: str, comparison: Report, names: Sequence[str]) -> Table:
+    won = "golds won" if "bleu4" in comparison else "texts won"
+    table = score_table(title, "difference", "95% interval", won, "lost", "tied", "sign test p")
+    for name in names:
+        if (result := comparison.get(name)) is None or result["difference"] is None:
             continue
         cells = [_SCORES[name], figure_text(result["difference"], "+"), _range(result["interval"])]
         if "p_value" in result:
@@ -112,14 +135,18 @@ def _grouped(title: str, groups: Report, names: list[str]) -> Table:
         label = Text(f"{printable(group)} ({report['rows']:,})")
         table.add_row(label, *(figure_text(report[name]) for name in names))
         for system, scores in _others(report).items():
-            table.add_row(
-                f"  {system}", *(figure_text(scores[name]) for name in names), style="dim"
-            )
+            if system not in SAME_LENGTH or "length" in names:
+                figures = (figure_text(scores[name]) for name in names)
+                table.add_row(f"  {_SYSTEMS[system]}", *figures, style="dim")
     return table
 
 
 def _notes(report: Report) -> Iterator[str]:
-    if count := report["rows_without_reference"]:
+    if not report["golds"]:
+        yield "No row has a `reference`, so there is no BLEU, ROUGE, CIDEr or BERTScore."
+        if "length" not in report:
+            yield "With a column `hypothesis`, the report would say what the predictions keep."
+    elif count := report["rows_without_reference"]:
         yield f"Left out {count:,} row(s) with no reference."
     if statuses := report.get("statuses"):
         counts = ", ".join(f"{status or '(blank)'} {count:,}" for status, count in statuses.items())

@@ -5,23 +5,20 @@ from collections import defaultdict, deque
 from corpora.errors import DataError
 from corpora.pairs import Pairs
 
-_KEYS = {"explanation": "reference", "id": "id"}
+_KEYS = {"explanation": "reference", "id": "id", "hypothesis": "hypothesis"}
 
 
-def require_scorable(pairs: Pairs) -> tuple[list[str], list[str]]:
-    """The predictions and the references."""
+def require_predictions(pairs: Pairs) -> list[str]:
     if not pairs:
         raise DataError(f"{pairs.table.name} has no rows.")
-    predictions, references = pairs.require("prediction"), pairs.require("explanation")
-    if not any(reference.strip() for reference in references):
-        raise DataError(f"{pairs.table.name} has no row with a reference to score against.")
-    return predictions, references
+    return pairs.require("prediction")
 
 
 def matching_predictions(other: Pairs, pairs: Pairs) -> list[str]:
     """Another system's predictions for the same rows, put in the order of `pairs`.
 
-    Rows match by reference and id, where both tables have them, and else by their order.
+    Rows match by id and by reference, or without one by hypothesis, where both tables have them.
+    Else they match by their order.
     """
     predictions = other.require("prediction")
     advice = "--against needs predictions for the same rows."
@@ -31,6 +28,8 @@ def matching_predictions(other: Pairs, pairs: Pairs) -> list[str]:
             f"{len(pairs):,}. {advice}"
         )
     shared = [field for field in _KEYS if getattr(pairs, field) and getattr(other, field)]
+    if "hypothesis" in shared and any(pairs.explanation or ()):  # Their prompters may differ.
+        shared.remove("hypothesis")
     waiting: dict[tuple[str, ...], deque[str]] = defaultdict(deque)
     for row, prediction in enumerate(predictions):
         waiting[_key(other, row, shared)].append(prediction)

@@ -82,9 +82,9 @@ def test_another_system_must_have_the_same_rows(file, other, message):
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
-        ({"prediction": ["a"]}, "no column 'reference'"),
+        ({"reference": ["a"]}, "no column 'prediction'"),
         ({"prediction": [], "reference": []}, "has no rows"),
-        ({"prediction": ["a"], "reference": [""]}, "no row with a reference"),
+        ({"prediction": ["a"], "hypothesis": ["a"], "units": ["all"]}, "must hold a list"),
     ],
 )
 def test_a_file_that_cannot_be_scored(file, columns, message):
@@ -97,11 +97,33 @@ def test_a_missing_model_names_the_way_out(file, tmp_path):
     assert result.exit_code == 1 and "--no-bertscore" in result.stderr.partition("Error")[2]
 
 
-def test_scoring_without_bertscore_stays_light(file):
+@pytest.mark.parametrize("name", ["rows.csv", "rows.jsonl", "rows.parquet"])
+def test_labelled_rows_need_no_gold(file, name):
+    units = [[{"start": 0, "end": 13, "label": "needless"}], []]
+    columns = REFINED | {"explanation": ["", " "], "units": units, "prediction": ["It sinks.", ""]}
+    columns["task_output"] = ["light", "sinks"]
+    report = json.loads(evaluate(path := file(columns, name), "--json").stdout)
+    assert (report["rows"], report["golds"], report["bertscore_settings"]) == (2, 0, None)
+    assert (report["needless_dropped"], report["answer_kept"]) == (100, 0)
+    assert report["baselines"]["first_units"]["needless_dropped"] == 0
+    shown = evaluate(path).stdout
+    assert "Needless dropped" in shown and "minus longest units" in shown
+    assert "BLEU-4" not in shown and "No row has a `reference`" in shown
+
+
+def test_without_golds_another_system_is_matched_by_hypothesis(file):
+    ours = file({"hypothesis": GOLDS, "prediction": ["", ""]})
+    other = file({"hypothesis": GOLDS[::-1], "prediction": GOLDS[::-1]}, "other.csv")
+    report = json.loads(evaluate(ours, "--against", other, "--json").stdout)
+    assert (report["length"], report["against"]["length"]) == (0, 100)
+
+
+def test_scoring_without_bertscore_or_without_golds_stays_light(file):
     script = f"""
 import sys
 from models.commands import app
 app(["evaluate", "explanations", {file(REFINED)!r}, "--no-bertscore"], standalone_mode=False)
+app(["evaluate", "explanations", {file({"prediction": GOLDS}, "b.csv")!r}], standalone_mode=False)
 assert not {{"torch", "transformers", "spacy", "nltk", "datasets"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)

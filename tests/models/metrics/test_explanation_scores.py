@@ -1,5 +1,6 @@
 import math
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from corpora.pairs import read_pairs
 from models.metrics.explanations import score_explanations
 from models.metrics.text.baselines import first_sentence, without_repeats
 from models.metrics.text.cider import Cider
+from models.metrics.text.ngrams import plain_words
 from models.metrics.text.rouge import rouge_l
 
 GOLDS = ["Ice is less dense than water .", "Steel is denser than water .", "Oil floats on it ."]
@@ -41,7 +43,7 @@ def test_the_copy_baselines_get_their_known_scores():
     report = score_explanations(pairs.explanation, pairs.explanation, hypotheses=pairs.hypothesis)
     assert figures(report["baselines"]["copy"]) == [61.96, 59.23, 54.26, 64.03, 299.87, 58.26]
     assert figures(report["baselines"]["copy_without_repeats"]) == pytest.approx(
-        [65.93, 63.08, 57.86, 68.22, 326.66, 54.71], abs=0.005
+        [65.44, 62.61, 57.42, 67.72, 325.03, 55.12], abs=0.005
     )
 
 
@@ -72,7 +74,7 @@ def test_scores_worked_out_by_hand():
 
 def test_cider_worked_out_by_hand():
     # Every word is equally rare. Only the unigram "a" matches, and the lengths differ by one.
-    score = Cider(["a b", "c d"]).score("a", "a b")
+    score = Cider([["a b"], ["c d"]]).score("a", ["a b"])
     assert score == pytest.approx(10 * math.exp(-1 / 72) / math.sqrt(2) / 4)
 
 
@@ -103,8 +105,68 @@ def test_first_sentence(text, first):
     assert first_sentence(text) == first
 
 
-def test_repeated_sentences_are_dropped():
-    assert without_repeats("It floats. Why? it  floats.") == "It floats. Why?"
+@pytest.mark.parametrize(
+    ("text", "once"),
+    [
+        ("It floats. Why? it  floats.", "It floats. Why?"),
+        ('It floats. Why? It floats. ""', "It floats. Why?"),
+        ("# Ice\n\nIt floats. It floats.\n\nWhy?", "# Ice\n\nIt floats.\n\nWhy?"),
+        ("It floats.\r\n\r\nIt floats.\r\nWhy?", "It floats.\r\n\r\nWhy?"),
+        ("- It floats.\n  - It floats. Why?\n- So.", "- It floats.\n  - Why?\n- So."),
+        ("Go.\n\n---\n\nGo.\n\n```\nx\nx\n```\n\n---", "Go.\n\n---\n\n```\nx\nx\n```\n\n---"),
+    ],
+)
+def test_repeated_sentences_are_dropped_and_the_layout_stays(text, once):
+    assert without_repeats(text) == once
+
+
+@pytest.mark.parametrize(
+    ("prediction", "reference", "rouge1"),
+    [
+        ("दिन में काम", "दान मैं कीमा", 0),
+        ("দিন কাজ", "দান কাজ", 50),
+        ("பல் மரம்", "பால் மரம்", 50),
+        ("冰比水轻。", "冰比水重。", 75),
+        ("氷はガラスより軽い", "氷はガラスより重い", 600 / 7),
+        ("น้ำแข็ง", "น้ำแข็ง ลอย", 100 * 10 / 13),
+        ("Cafe\u0301 1\ufe0f\u20e3", "café 1", 100),
+    ],
+)
+def test_rouge_and_novelty_in_other_scripts(prediction, reference, rouge1):
+    report = score_explanations([prediction], [reference])
+    assert report["rouge1"] == pytest.approx(rouge1)
+    assert score_explanations([prediction], samples=[reference])["novelty1"] == pytest.approx(
+        0 if "ลอย" in reference else 100 - rouge1
+    )
+
+
+@given(st.text("aZ5 _'’-.,é²½—"))
+def test_english_words_are_runs_of_letters_and_digits(text):
+    assert plain_words(text) == re.findall(r"[^\W_]+", text.lower())
+
+
+def test_several_references_score_as_in_the_standard_scorers():
+    others = ["Ice is less heavy", "Steel is denser . It is is so", "Oil floats"]
+    report = score_explanations(OURS, [*zip(GOLDS, others, strict=True)])
+    theirs = sacrebleu.BLEU(tokenize="none", smooth_method="none")
+    assert report["bleu4"] == pytest.approx(theirs.corpus_score(OURS, [GOLDS, others]).score)
+    assert report["exact_match"] == pytest.approx(100 / 3)
+    assert score_explanations(["a b"], [["a c", "a b c", ""]])["rouge_l"] == pytest.approx(80)
+    # CIDEr is the mean over references, and "a", in two references of one row, counts once.
+    cider = Cider([["a b", "a x y z"], ["c d"]]).score("a", ["a b", "a x y z"])
+    each = math.exp(-1 / 72) / math.sqrt(2), math.exp(-9 / 72) / 2
+    assert cider == pytest.approx(10 * sum(each) / 2 / 4)
+
+
+def test_bertscore_takes_the_best_reference(tiny_encoder):
+    from models.metrics.bertscore import BertScorer
+
+    scorer, golds = BertScorer(tiny_encoder), ["steel sinks", "ice is light", "oil floats"]
+    texts = ["ice floats", "oil floats"]
+    report = score_explanations(texts, [golds[:2], golds], hypotheses=texts, bertscorer=scorer)
+    best = max(scorer.score(["ice floats"] * 2, golds[:2]))
+    assert report["bertscore"] == pytest.approx(50 * (best + 1), abs=0.1)
+    assert report["baselines"]["first_units"]["bertscore"] is None
 
 
 def test_more_rows_for_the_same_golds_add_no_certainty():
@@ -141,7 +203,15 @@ def test_blank_predictions_score_zero_and_blank_references_are_counted():
     assert report["novelty1"] is report["distinct1"] is None
 
 
-@pytest.mark.parametrize(("references", "message"), [(["a", "b"], "lengths"), ([""], "No row")])
-def test_columns_that_cannot_be_scored(references, message):
+@pytest.mark.parametrize(
+    ("predictions", "columns", "message"),
+    [
+        (["a"], {"references": ["a", "b"]}, "lengths"),
+        ([], {}, "no rows"),
+        (["a"], {"units": [[]]}, "give those too"),
+        (["a"], {"hypotheses": ["a"], "units": [[{"start": 0, "end": 1}]]}, r"units\[0\], label"),
+    ],
+)
+def test_columns_that_cannot_be_scored(predictions, columns, message):
     with pytest.raises(DataError, match=message):
-        score_explanations(["a"], references)
+        score_explanations(predictions, **columns)
