@@ -33,7 +33,11 @@ def inspect(
     ] = None,
     operation: Annotated[
         list[str] | None,
-        typer.Option(metavar="A,B", help="Only pairs with any of these.", rich_help_panel=_FILTERS),
+        typer.Option(
+            metavar="A,B",
+            help="Only pairs with any of these operations, or kinds of a refiner's change.",
+            rich_help_panel=_FILTERS,
+        ),
     ] = None,
     search: Annotated[
         str, typer.Option(help="Only pairs with this text, in any case.", rich_help_panel=_FILTERS)

@@ -115,7 +115,7 @@ class Browser(App[None]):
         if self.pairs.choices["split"]:
             cells.append((Text(cards.one_line(pair.split), "dim"), _SPLIT_WIDTH))
         if self.pairs.choices["operation"]:
-            cells.append((cards.operation_names(pair.operations), _OPERATIONS_WIDTH))
+            cells.append((cards.operation_names(pair.names), _OPERATIONS_WIDTH))
         for cell, cell_width in cells:
             cell.truncate(cell_width, overflow="ellipsis", pad=True)
         line = Text("  ").join(cell for cell, _ in cells)
@@ -152,10 +152,10 @@ class Browser(App[None]):
         if not self.step:
             spaced = self.size.height >= _TALL
             texts = cards.text_table(passages(pair), search=self.wanted.search, spaced=spaced)
-            return Group(texts, "", cards.edit_list(pair)) if pair.edits else texts
+            return Group(texts, "", cards.edit_list(pair)) if pair.steps else texts
         title = Text.assemble(
-            (f"Edit {self.step} of {len(pair.edits)}  ", "bold"),
-            cards.operation_names([pair.edits[self.step - 1].operation]),
+            (f"Edit {self.step} of {len(pair.steps)}  ", "bold"),
+            cards.operation_names([pair.steps[self.step - 1].operation]),
         )
         try:
             return Group(title, "", cards.text_table(step_passages(pair, self.step), spaced=True))
@@ -229,11 +229,11 @@ class Browser(App[None]):
 
     def action_step(self, edits: int) -> None:
         pair = self.current
-        if isinstance(pair, Pair) and pair.edits:
-            self.step = (self.step + edits) % (len(pair.edits) + 1)
+        if isinstance(pair, Pair) and pair.steps:
+            self.step = (self.step + edits) % (len(pair.steps) + 1)
             self._show_pair()
         elif isinstance(pair, Pair):
-            self.notify("A table has no edits to step through.")
+            self.notify("This row has no edits to step through.")
 
     def action_scroll_pair(self, pages: int) -> None:
         self._pane.scroll_relative(y=pages * max(1, self._pane.size.height - 2), animate=False)

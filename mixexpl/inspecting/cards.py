@@ -69,7 +69,7 @@ def edit_list(pair: Pair) -> Table:
     table = _labelled()
     for number, line in enumerate(edit_lines(pair)):
         line.no_wrap, line.overflow = True, "ellipsis"
-        table.add_row("" if number else "Edits", line)
+        table.add_row("" if number else pair.steps_title, line)
     return table
 
 

@@ -27,7 +27,8 @@ _KEYS = {
 _NOTATION = {
     "[negate: not]": "What an operation wrote; in the gold, what it took",
     "[cut-off]": "Where an operation deleted text",
-    "[-a-] {+b+}": "In a table: words removed, and words added",
+    "[repeat: So.]": "What a refiner took; in the prediction, what it wrote",
+    "[-a-] {+b+}": "In other tables: words removed, and words added",
 }
 
 

@@ -12,12 +12,25 @@ SEARCHED = ("id", "task_input", "task_output", "explanation", "hypothesis", "pre
 Indices = NDArray[np.int64]
 
 
+def edit_names(table: pa.Table) -> dict[str, tuple[pa.Array, pa.Array]]:
+    """For `operations`, and for any `changes`: all the names in it, and the row of each."""
+    import pyarrow.compute as pc
+
+    operations = table["operations"].combine_chunks()
+    found = {"operations": (operations.flatten(), pc.list_parent_indices(operations))}
+    if "changes" in table.column_names:
+        changes = table["changes"].combine_chunks()
+        found["changes"] = changes.flatten().field("operation"), pc.list_parent_indices(changes)
+    return found
+
+
 @dataclass(frozen=True, kw_only=True)
 class PairFilter:
     """A row must pass every field that is set. Within a field, any one name will do."""
 
     corpus: tuple[str, ...] = ()
     split: tuple[str, ...] = ()
+    #: Operations, or kinds of a refiner's changes.
     operation: tuple[str, ...] = ()
     #: Text to find, in any letter case.
     search: str = ""
@@ -49,9 +62,11 @@ class PairFilter:
             if self[facet]:
                 keep &= pc.is_in(table[facet], pa.array(self[facet])).to_numpy()
         if self.operation:
-            lists = table["operations"].combine_chunks()
-            wanted = pc.is_in(lists.flatten(), pa.array(self.operation))
-            keep &= np.isin(np.arange(len(table)), pc.list_parent_indices(lists).filter(wanted))
+            rows = [
+                owners.filter(pc.is_in(names, pa.array(self.operation))).to_numpy()
+                for names, owners in edit_names(table).values()
+            ]
+            keep &= np.isin(np.arange(len(table)), np.concatenate(rows))
         if self.search:
             found = [
                 pc.match_substring(table[name], self.search, ignore_case=True).to_numpy()

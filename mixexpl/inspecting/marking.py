@@ -36,12 +36,15 @@ Passages = dict[str, list[Piece]]
 
 
 def passages(pair: Pair) -> Passages:
-    """A pair's texts, marked by its edits or, if it has none, by a word diff of the last two."""
+    """A pair's texts, marked by its edits or changes, or else by a word diff of the last two."""
     texts = pair.texts
     marks: dict[str, list[Span]] = {}
     if pair.edits:
         marks["Gold"] = _replaced(texts["Gold"], pair.edits)
         marks["Hypothesis"] = [*_moved(pair.edits), *pair.noise_spans]
+    elif pair.changes is not None:
+        old, new = "Hypothesis", "Prediction"
+        marks[old], marks[new] = _changed(texts[old], texts[new], pair.changes)
     elif len(texts) > 1:
         *_, old, new = texts
         marks[old], marks[new] = word_diff(texts[old], texts[new])
@@ -52,8 +55,8 @@ def passages(pair: Pair) -> Passages:
 
 def step_passages(pair: Pair, step: int) -> Passages:
     """The text around one edit, before and after it. The first edit is step 1."""
-    edit = pair.edits[step - 1]
-    text = replay(pair.texts["Gold"], pair.edits[: step - 1])
+    edit = pair.steps[step - 1]
+    text = replay(pair.texts["Hypothesis" if pair.changes else "Gold"], pair.steps[: step - 1])
     left, right = text[: edit.start], text[edit.end :]
     if len(left) > STEP_CONTEXT:
         left = "… " + left[-STEP_CONTEXT:].split(" ", 1)[-1]
@@ -67,7 +70,7 @@ def step_passages(pair: Pair, step: int) -> Passages:
 
 def edit_runs(pair: Pair) -> list[tuple[str, list[Edit]]]:
     """The edits in order, with neighbours of one operation taken together."""
-    return [(name, list(run)) for name, run in groupby(pair.edits, lambda edit: edit.operation)]
+    return [(name, list(run)) for name, run in groupby(pair.steps, lambda edit: edit.operation)]
 
 
 def word_diff(old: str, new: str) -> tuple[list[Span], list[Span]]:
@@ -151,6 +154,33 @@ def _without_spaces(text: str, mark: Span) -> Span:
         return mark
     start = mark.start + len(inside) - len(inside.lstrip())
     return Span(mark.operation, start, start + len(inside.strip()))
+
+
+def _changed(old: str, new: str, changes: list[Edit]) -> tuple[list[Span], list[Span]]:
+    """What a refiner took from `old`, and what it wrote in `new`. Mere space gets no mark."""
+    taken_by: list[str | None] = [None] * len(old)
+    # For each character of the text so far, its place in `old`, or the change that wrote it.
+    origins: list[int | str] = list(range(len(old)))
+    for change in changes:
+        for origin in origins[change.start : change.end]:
+            if isinstance(origin, int):
+                taken_by[origin] = change.operation
+        origins[change.start : change.end] = [change.operation] * len(change.after)
+    taken = _runs(old, taken_by)
+    written = _runs(new, [origin if isinstance(origin, str) else None for origin in origins])
+    if None not in taken_by and len(changes) == 1 and written:  # One mark over all says little.
+        removed, added = word_diff(old, new)
+        return taken + removed, written + added
+    return taken, written
+
+
+def _runs(text: str, kinds: list[str | None]) -> list[Span]:
+    spans, end = [], 0
+    for kind, run in groupby(kinds):
+        start, end = end, end + len(list(run))
+        if kind is not None and text[start:end].strip():
+            spans.append(Span(kind, start, end))
+    return spans
 
 
 def _moved(edits: list[Edit]) -> list[Span]:

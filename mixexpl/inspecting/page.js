@@ -59,10 +59,10 @@ function card(pair) {
     text.dir = "auto";
     texts.append(element("dt", "", label), text);
   }
-  const article = element("article", "", head, texts);
+  const article = element("article", pair.refined ? "refined" : "", head, texts);
   if (pair.edits.length) {
     const steps = pair.edits.map(([name, what]) => element("li", "", nameTag(name), " ", what));
-    const title = element("summary", "", "Edits, in order");
+    const title = element("summary", "", `${pair.refined ? "Changes" : "Edits"}, in order`);
     article.append(element("details", "", title, element("ol", "", ...steps)));
   }
   return article;

@@ -27,7 +27,7 @@ def write_page(pairs: PairStore, wanted: PairFilter, path: Path, *, limit: int) 
     statistics = summarise(pairs, wanted)
     matching = statistics.overall.pairs
     shown = _sample(pairs, wanted, matching, limit)
-    operations = sorted({name for pair in shown for name in pair.operations})
+    operations = sorted({name for pair in shown for name in pair.names})
     summaries = [("", statistics.overall), *statistics.corpora.items()]
     data = {
         "pairs": [_pair(pair) for pair in shown],
@@ -69,8 +69,9 @@ def _pair(pair: Pair) -> dict[str, Any]:
         "corpus": one_line(pair.corpus),
         "split": one_line(pair.split),
         "status": one_line(pair.status),
-        "operations": [one_line(name) for name in pair.operations],
+        "operations": [one_line(name) for name in pair.names],
         "passages": [[label, _pieces(pieces)] for label, pieces in passages(pair).items()],
+        "refined": pair.changes is not None,
         "edits": [[one_line(name), ", ".join(map(describe, run))] for name, run in edit_runs(pair)],
     }
 

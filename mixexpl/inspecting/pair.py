@@ -23,13 +23,32 @@ class Pair:
     edits: list[Edit] = field(default_factory=list)
     noise_spans: list[Span] = field(default_factory=list)
     status: str = ""
+    #: A refiner's edits, from the hypothesis to the prediction. None if they aren't known.
+    changes: list[Edit] | None = None
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
         known = {name: value for name, value in record.items() if name in cls.__annotations__}
         known["edits"] = [Edit(**edit) for edit in record.get("edits", ())]
         known["noise_spans"] = [Span(**span) for span in record.get("noise_spans", ())]
+        if record.get("changes") is not None:
+            known["changes"] = [Edit(**edit) for edit in record["changes"]]
         return cls(**known)
+
+    @property
+    def steps(self) -> list[Edit]:
+        """The edits that made the last of `texts` from the one before it."""
+        return self.changes or self.edits
+
+    @property
+    def steps_title(self) -> str:
+        return "Changes" if self.changes else "Edits"
+
+    @property
+    def names(self) -> list[str]:
+        """Its operations, and then the kinds of its changes."""
+        kinds = dict.fromkeys(change.operation for change in self.changes or ())
+        return [*self.operations, *(kind for kind in kinds if kind not in self.operations)]
 
     @property
     def sample(self) -> dict[str, str]:

@@ -94,14 +94,13 @@ def _print_marked(pair: Pair, search: str = "") -> None:
 def _plain(pair: Pair) -> str:
     """The texts as they are and unwrapped, so that `grep` finds them; then what changed."""
     lines = pair.sample | pair.texts
-    if pair.edits:
-        lines["Edits"] = "\n".join(line.plain for line in cards.edit_lines(pair))
-    else:
-        if pair.operations:
-            lines["Operations"] = cards.operation_names(pair.operations).plain
-        if len(pair.texts) > 1:
-            *_, old, new = pair.texts.values()
-            lines["Diff"] = cards.marked_text(merged_diff(old, new)).plain
+    if pair.operations and not pair.edits:
+        lines["Operations"] = cards.operation_names(pair.operations).plain
+    if pair.steps:
+        lines[pair.steps_title] = "\n".join(line.plain for line in cards.edit_lines(pair))
+    elif pair.changes is None and len(pair.texts) > 1:
+        *_, old, new = pair.texts.values()
+        lines["Diff"] = cards.marked_text(merged_diff(old, new)).plain
     width = cards.LABEL_WIDTH + 2
     indent = "\n" + " " * width
     body = [

@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 from corpora.rows import SPLITS
 from corpora.tables.source import Place, Source, as_source
 from mixexpl.errors import CorpusError, SettingsError
-from mixexpl.inspecting.filters import FACETS, Indices, PairFilter
+from mixexpl.inspecting.filters import FACETS, Indices, PairFilter, edit_names
 from mixexpl.inspecting.pair import Pair
 from mixexpl.storage.manifest import Shard, Tally, read_manifest
 from mixexpl.storage.store import SCHEMA, open_shard
@@ -149,7 +149,7 @@ class TablePairs(PairStore):
         self.choices = {
             "corpus": _names(table["corpus"]),
             "split": _names(table["split"]),
-            "operation": _names(table["operations"].combine_chunks().flatten()),
+            "operation": _names(pa.chunked_array([n for n, _ in edit_names(table).values()])),
         }
         self.id_width = max(map(len, table["id"].to_pylist()), default=0)
         self._table = table
@@ -181,6 +181,7 @@ def open_pairs(place: Place) -> PairStore:
 
 def _read_table(source: Source) -> pa.Table:
     from corpora.pairs import read_pairs
+    from mixexpl.inspecting.changes import read_changes
 
     pairs = read_pairs(source)
     if pairs.prediction is None:
@@ -202,4 +203,7 @@ def _read_table(source: Source) -> pa.Table:
         name: pa.array(cells, pa.string()) for name, cells in texts.items() if cells is not None
     }
     operations = pairs.operations or [[] for _ in blank]
-    return pa.table(columns | {"operations": pa.array(operations, pa.list_(pa.string()))})
+    columns["operations"] = pa.array(operations, pa.list_(pa.string()))
+    if (changes := read_changes(pairs)) is not None:
+        columns["changes"] = changes
+    return pa.table(columns)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from corpora.rows import SPLITS
 from mixexpl.inspecting.colours import NEUTRAL, colour
-from mixexpl.inspecting.filters import PairFilter
+from mixexpl.inspecting.filters import PairFilter, edit_names
 from mixexpl.inspecting.sources import PairStore
 
 _TEXTS = {"explanation": "gold", "hypothesis": "hypothesis", "prediction": "prediction"}
@@ -39,6 +39,8 @@ class Summary:
     pairs: int = 0
     splits: Counter[str] = field(default_factory=Counter)
     operations: Counter[str] = field(default_factory=Counter)
+    #: How many pairs have each kind of a refiner's changes.
+    changes: Counter[str] = field(default_factory=Counter)
     statuses: Counter[str] = field(default_factory=Counter)
     #: For "gold", "hypothesis" and "prediction": how many texts have each number of words.
     words: dict[str, Counter[int]] = field(default_factory=dict)
@@ -48,7 +50,7 @@ class Summary:
 
     def add(self, other: "Summary") -> None:
         self.pairs += other.pairs
-        for name in ("splits", "operations", "statuses", "skipped", "not_applied"):
+        for name in ("splits", "operations", "changes", "statuses", "skipped", "not_applied"):
             getattr(self, name).update(getattr(other, name))
         for text, lengths in other.words.items():
             self.words.setdefault(text, Counter()).update(lengths)
@@ -56,9 +58,9 @@ class Summary:
     def charts(self) -> list[Chart]:
         """Those that have something to show."""
         splits = [split for split in dict.fromkeys([*SPLITS, *self.splits]) if self.splits[split]]
-        operations = [Bar(name, n, colour(name)) for name, n in self.operations.most_common()]
         charts = [
-            Chart("Pairs by operation", operations),
+            Chart("Pairs by change", _tinted(self.changes)),
+            Chart("Pairs by operation", _tinted(self.operations)),
             Chart("Pairs by split", [Bar(split, self.splits[split]) for split in splits]),
             Chart("Pairs by status", [Bar(*item) for item in self.statuses.most_common()]),
             *self._length_charts(),
@@ -88,6 +90,10 @@ class Summary:
             )
             for text, counts in binned.items()
         ]
+
+
+def _tinted(counts: Counter[str]) -> list[Bar]:
+    return [Bar(name, count, colour(name)) for name, count in counts.most_common()]
 
 
 @dataclass
@@ -121,15 +127,20 @@ def partial_summaries(pairs: PairStore, wanted: PairFilter) -> Iterator[tuple[st
 
 def _summary(table: pa.Table) -> Summary:
     columns = table.column_names
+    named = {column: _rows_with(*found) for column, found in edit_names(table).items()}
     return Summary(
         pairs=len(table),
         splits=Counter(filter(None, table["split"].to_pylist())),
-        operations=Counter(
-            n for row in table["operations"].to_pylist() for n in dict.fromkeys(row)
-        ),
+        operations=named["operations"],
+        changes=named.get("changes", Counter()),
         statuses=Counter(filter(None, table["status"].to_pylist() if "status" in columns else ())),
         words={text: _lengths(table[name]) for name, text in _TEXTS.items() if name in columns},
     )
+
+
+def _rows_with(names: pa.Array, rows: pa.Array) -> Counter[str]:
+    once_a_row = dict.fromkeys(zip(names.to_pylist(), rows.to_pylist(), strict=True))
+    return Counter(name for name, _ in once_a_row)
 
 
 def _lengths(texts: pa.ChunkedArray) -> Counter[int]:

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from corpora.tables import write_table
 from mixexpl.storage.manifest import MANIFEST, PLAN, RECEIPTS, Manifest, Shard, Tally
 from mixexpl.storage.store import SCHEMA
 from perturb.text.edits import Edit, noise_spans, replay
@@ -76,6 +77,32 @@ def small_shards():
 @pytest.fixture
 def row():
     return make_row
+
+
+@pytest.fixture
+def refined(tmp_path):
+    """Writes a refiner's output with no gold. Row 2 is unchanged, and row 3's changes don't fit."""
+    ice = make_row(
+        "ice",
+        "Sure! ice is light. Ice is light. It floats",
+        ("repeat", "Ice is light.", ""),
+        ("spacing", "  ", " "),
+        ("needless", "Sure! ", ""),
+        ("capital", "ice", "Ice"),
+        ("stop", "", "."),
+    )
+    columns = {
+        "hypothesis": [ice["explanation"], "Oil floats.", "Sure! Wood floats."],
+        "prediction": [ice["hypothesis"], "Oil floats.", "Wood"],
+        "status": ["refined", "unchanged", "refined"],
+        "changes": [ice["edits"], [], ice["edits"][2:3]],
+    }
+
+    def refined(name="refined.jsonl", **others):
+        write_table(columns | others, tmp_path / name)
+        return tmp_path / name
+
+    return refined
 
 
 @pytest.fixture

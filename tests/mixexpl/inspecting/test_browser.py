@@ -164,3 +164,12 @@ def test_a_table_shows_a_word_diff(tmp_path):
     first, stepped, statistics = screens(path, ["right"], ["t"])
     assert "Ice is [-cold-]" in first and "Ice is {+hot+}" in first
     assert "no edits" in stepped and "Words in the gold" in statistics
+
+
+def test_a_refiners_changes_are_shown_stepped_through_and_filtered(refined):
+    first, stepped, chosen, statistics = screens(
+        refined(), ["right"], ["o", "down", "enter"], ["t"]
+    )
+    assert "[needless: Sure!]" in first and "Changes" in first and "Gold" not in first
+    assert "Edit 1 of 5" in stepped and "[repeat: Ice is light.]" in stepped
+    assert "1 of 1 with operation capital" in chosen and "Pairs by change" in statistics

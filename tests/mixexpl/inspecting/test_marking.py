@@ -6,7 +6,7 @@ from mixexpl.inspecting.filters import PairFilter
 from mixexpl.inspecting.marking import merged_diff, nest, passages, step_passages
 from mixexpl.inspecting.pair import Pair
 from mixexpl.inspecting.sources import open_pairs
-from perturb.text.edits import Span
+from perturb.text.edits import Edit, Span
 
 
 def without_colour(shown):
@@ -74,6 +74,28 @@ def test_a_prediction_is_compared_with_the_hypothesis():
     shown = without_colour(passages(pair))
     assert shown["Gold"] == "gold" and shown["Prediction"] == "it is so"
     assert "[-is-]" in shown["Hypothesis"]
+
+
+def test_changes_are_named_where_they_took_and_where_they_wrote(refined):
+    pair = open_pairs(refined()).pair(0)
+    assert without_colour(passages(pair)) == {
+        "Hypothesis": "[needless: Sure!] [capital: ice] is light. "
+        "[repeat: Ice is light.] It floats",
+        "Prediction": "[capital: Ice] is light. It floats[stop: .]",
+    }
+    assert without_colour(step_passages(pair, 3))["Before"].startswith("[needless: Sure!] ice")
+
+
+def test_a_change_around_an_earlier_one_is_marked_on_each_side():
+    changes = [Edit("words", 2, 4, "b ", ""), Edit("orphan", 0, 4, "a c ", "")]
+    shown = passages(Pair(id="1", hypothesis="a b c d", prediction="d", changes=changes))
+    assert without_colour(shown)["Hypothesis"] == "[orphan: a] [words: b] [orphan: c] d"
+
+
+def test_a_whole_rewrite_has_the_word_diff_inside():
+    changes = [Edit("rewrite", 0, 9, "a red cat", "a cat")]
+    shown = passages(Pair(id="1", hypothesis="a red cat", prediction="a cat", changes=changes))
+    assert without_colour(shown)["Hypothesis"] == "[rewrite: a [-red-] cat]"
 
 
 @given(st.text("ab \n", min_size=12), st.lists(st.tuples(st.integers(0, 12), st.integers(0, 12))))

@@ -116,6 +116,23 @@ def test_a_table_shows_a_word_diff(tmp_path, visit):
     assert visit(path, 'all("del, ins").map((node) => node.textContent)') == ["cold", "hot"]
 
 
+def test_a_refiners_changes_are_marked_filtered_and_charted(refined, visit):
+    seen = visit(
+        refined(),
+        """{
+          struck: all("mark")
+            .filter((mark) => getComputedStyle(mark).textDecorationLine === "line-through")
+            .map((mark) => `${mark.dataset.operation} ${mark.textContent}`),
+          diff: all("del").map((node) => node.textContent),
+          filtered: set("operation", "needless"),
+          chart: all("caption")[0].textContent,
+        }""",
+    )
+    assert seen["struck"] == ["needless Sure!", "capital ice", "repeat Ice is light."]
+    assert seen["diff"] == ["Sure!", "floats."]
+    assert (seen["filtered"], seen["chart"]) == (["1"], "Pairs by change")
+
+
 def test_filters_keep_other_rows_off_the_page_and_it_links_to_nothing(small, tmp_path):
     page = tmp_path / "page.html"
     assert "with 2 pairs" in write(small, page, "--split", "train").stderr

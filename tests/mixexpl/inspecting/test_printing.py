@@ -143,6 +143,38 @@ def test_refined_rows_show_what_refining_changed(tmp_path):
     assert "1  refined" in output and "Un café [-froid-]" in output
 
 
+@pytest.mark.parametrize("name", ["refined.csv", "refined.jsonl", "refined.parquet"])
+def test_a_refiners_changes_are_listed_counted_and_filtered(refined, name):
+    result = inspect(path := refined(name))
+    ice, oil, wood = result.stdout.strip().split("\n\n")
+    assert ice.splitlines()[2:] == [
+        "Prediction  Ice is light. It floats.",
+        'Changes     repeat: deletes "Ice is light."',
+        "            spacing: changes the spacing",
+        '            needless: deletes "Sure!"',
+        '            capital: "ice" -> "Ice"',
+        '            stop: adds "."',
+    ]
+    assert oil == "2  unchanged\nHypothesis  Oil floats.\nPrediction  Oil floats."
+    assert wood.endswith("Diff        [-Sure!-] Wood [-floats.-]")
+    assert "1 row(s)" in result.stderr and "so a word diff is shown" in result.stderr
+    assert ids(path, "--operation", "needless") == ["1"]
+    counts = json.loads(inspect(path, "--stats", "--json").stdout)["overall"]["changes"]
+    assert counts == dict.fromkeys(["repeat", "spacing", "needless", "capital", "stop"], 1)
+
+
+def test_changes_and_operations_are_filtered_alike_and_counted_apart(refined):
+    path = refined(operations=[["echo"], ["loop"], []])
+    assert ids(path, "--operation", "loop,stop") == ["1", "2"]
+    counts = json.loads(inspect(path, "--stats", "--json", "--operation", "stop").stdout)["overall"]
+    assert (counts["operations"], len(counts["changes"])) == ({"echo": 1}, 5)
+
+
+@pytest.mark.parametrize("cell", ["my notes", "", None, 3, [1], [{"operation": "x"}], "[{"])
+def test_a_column_of_other_changes_gives_a_word_diff(refined, cell):
+    assert inspect(refined(changes=[cell] * 3)).stdout.count("Diff  ") == 3
+
+
 def test_a_table_without_pairs_is_refused(tmp_path):
     path = tmp_path / "golds.csv"
     path.write_text("claim,explanation\na,b\n")
