@@ -1,14 +1,15 @@
 """Prompting a model behind an OpenAI-compatible server."""
 
 import os
+import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from mixexpl.errors import SettingsError
 from models.errors import ModelError
-from models.explain.prompts import EXAMPLE_END, Keep, Request
+from models.explain.prompts import EXAMPLE_END, Reply, Request
 from models.explain.settings import TOP_P, Prompting
 
 try:
@@ -21,10 +22,23 @@ except ImportError as error:
 
 TIMEOUT_SECONDS = 300
 _SHOWN_CHARACTERS = 300
+#: The options that a model may refuse, and what follows from doing without each.
+_WITHOUT = {
+    "max_tokens": "max_completion_tokens is sent instead, which counts its hidden reasoning too",
+    "temperature": "no candidate is greedy",
+    "top_p": "it samples in its own way",
+    "seed": "another run gives other samples",
+    "stop": "replies are cut here instead",
+}
+_REFUSAL = re.compile(r"unsupported|(?:not|n't) support|deprecated|unknown|unrecognized", re.I)
 
 
 def ask_endpoint(
-    requests: Mapping[Request, str], done: Mapping[str, Any], prompting: Prompting, keep: Keep
+    requests: Mapping[Request, str],
+    done: Mapping[str, Any],
+    prompting: Prompting,
+    keep: Callable[[Request, Reply], None],
+    tell: Callable[[str], None],
 ) -> None:
     """Send the requests that aren't done; each maps to its row's place, for messages.
 
@@ -40,10 +54,27 @@ def ask_endpoint(
         with lock:
             return waiting.pop() if waiting and not stop.is_set() else None
 
+    refused: set[str] = set()
+
+    def ask(client: openai.OpenAI, request: Request) -> Reply:
+        while True:  # Each turn has one option fewer that could be refused.
+            with lock:
+                options = _options(request, prompting, refused)
+            try:
+                return _reply(client, request, options, chat=prompting.chat is not False)
+            except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+                name = _refused_option(error, options)
+                if name is None or (name == "max_tokens" and prompting.chat is False):
+                    raise
+            with lock:
+                if name not in refused:
+                    refused.add(name)
+                    tell(f"{prompting.prompter} refuses {name}, so {_WITHOUT[name]}.")
+
     def work(client: openai.OpenAI) -> None:
         while request := take():
             try:
-                keep({request.key: _reply(client, request, prompting)})
+                keep(request, ask(client, request))
             except Exception as error:
                 stop.set()
                 if not isinstance(error, openai.OpenAIError | ValueError):
@@ -68,23 +99,40 @@ def ask_endpoint(
             stop.set()
 
 
-def _reply(client: Any, request: Request, prompting: Prompting) -> str:
-    options: dict[str, Any] = {"model": prompting.prompter, "max_tokens": prompting.max_tokens}
+def _options(request: Request, prompting: Prompting, refused: set[str]) -> dict[str, Any]:
+    limit = "max_completion_tokens" if "max_tokens" in refused else "max_tokens"
+    options: dict[str, Any] = {"model": prompting.prompter, limit: prompting.max_tokens}
     if request.seed is None:
         options |= {"temperature": 0}
     else:
         options |= {"temperature": 1, "top_p": TOP_P, "seed": request.seed}
-    chat = prompting.chat is not False
+    if request.examples and prompting.chat is False:
+        options |= {"stop": [EXAMPLE_END]}
+    return {name: value for name, value in options.items() if name not in refused}
+
+
+def _refused_option(error: openai.APIStatusError, sent: Mapping[str, Any]) -> str | None:
+    """OpenAI names it in `param`. A proxy may pass on the message alone."""
+    reason = str(error.body)
+    named = [error.param] if error.param else re.findall(r"\w+", reason)
+    found = [name for name in named if name in _WITHOUT and name in sent]
+    return found[0] if found and _REFUSAL.search(reason) else None
+
+
+def _reply(client: Any, request: Request, options: dict[str, Any], *, chat: bool) -> Reply:
     if chat:
         reply = client.chat.completions.create(messages=request.messages(), **options)
     else:
-        options |= {"stop": [EXAMPLE_END]} if request.examples else {}
         reply = client.completions.create(prompt=request.plain(), **options)
     try:
-        text = reply.choices[0].message.content if chat else reply.choices[0].text
-        return request.candidate(text or "", chat=chat)
+        choice = reply.choices[0]
+        text = (choice.message.content if chat else choice.text) or ""
+        candidate = request.candidate(text, chat=chat)
     except (AttributeError, LookupError, TypeError):
         raise ValueError("it holds no completion") from None
+    # Where a made-up example follows it, the candidate itself is whole.
+    is_followed = candidate != request.candidate(text, chat=True)
+    return Reply(candidate, choice.finish_reason == "length" and not is_followed)
 
 
 def _failure(error: Exception, where: str, prompting: Prompting, key: str) -> str:

@@ -20,7 +20,7 @@ from models.baselines.settings import BOTTLESUM
 from models.common import checkpoint
 from models.explain import steps
 from models.explain.journal import journal_for
-from models.explain.prompts import requests_by_row
+from models.explain.prompts import Reply, requests_by_row
 from models.explain.settings import FILTERED_CANDIDATES, Prompting
 from models.filter.settings import KIND as FILTER
 from models.refining import refiner_kind
@@ -61,6 +61,8 @@ def explain_table(
     elif not prompting:
         _require_work(rows, has_filter=filter is not None, has_refiner=refiner is not None)
     _refuse_replacing(rows, has_filter=filter is not None, has_refiner=refiner is not None)
+    if prompting and prompting.endpoint and (taken := rows.table.find("cut_off")):
+        raise DataError(f"{file} has a column {taken!r}, which prompting would replace. Rename it.")
     columns = _kept_columns(rows)
     if NLI_HYPOTHESIS in columns and NLI_HYPOTHESIS not in rows.table.columns:
         tell(f"The inference's own hypothesis goes into the column {NLI_HYPOTHESIS!r}.")
@@ -77,10 +79,13 @@ def explain_table(
     with journal_for(out, _settings(prompting, examples)) as journal:
         candidates, hypotheses = rows.candidates, rows.hypothesis or []
         if prompting:
-            candidates = steps.prompt(rows, requests, prompting, journal, progress)
-            _report_gaps(rows, candidates, prompting, tell)
+            replies = steps.prompt(rows, requests, prompting, journal, progress)
+            _report_gaps(rows, replies, prompting, tell)
+            candidates = [[reply.text for reply in row] for row in replies]
         if candidates is not None:
             added["candidates"] = candidates
+            if prompting and prompting.endpoint:
+                added["cut_off"] = [[reply.is_cut_off for reply in row] for row in replies]
             if filter is not None:
                 hypotheses = steps.choose(rows.samples, candidates, filter, journal, progress)
             elif rows.hypothesis is None:
@@ -179,15 +184,20 @@ def _settings(prompting: Prompting | None, examples: Samples | None) -> dict[str
 
 
 def _report_gaps(
-    rows: Samples, candidates: list[list[str]], prompting: Prompting, tell: Callable[[str], None]
+    rows: Samples, replies: list[list[Reply]], prompting: Prompting, tell: Callable[[str], None]
 ) -> None:
     gaps: dict[str, list[int]] = {}
-    for row, (sample, texts) in enumerate(zip(rows.samples, candidates, strict=True)):
+    limit = f"--max-tokens {prompting.max_tokens}"
+    for row, (sample, own) in enumerate(zip(rows.samples, replies, strict=True)):
+        texts, is_cut_off = [r.text for r in own], any(r.is_cut_off for r in own)
         if not sample.is_whole:
             gaps.setdefault("not prompted, as a part of the sample is empty", []).append(row)
         elif len(texts) < prompting.candidates:
             gaps.setdefault("a prompt is too long for the model", []).append(row)
         elif not any(texts):
-            gaps.setdefault("the model wrote nothing", []).append(row)
+            reason = f"the model wrote no explanation within {limit}. Raise it if the model reasons"
+            gaps.setdefault(reason, []).append(row)
+        elif is_cut_off:
+            gaps.setdefault(f"a reply was cut off at {limit}; see `cut_off`", []).append(row)
     for reason, found in gaps.items():
         tell(f"{len(found):,} row(s), from {rows.table.where(found[0])}: {reason}.")

@@ -20,6 +20,11 @@ EXAMPLE_END = "\n\n"
 _LABELS = {"entailment": "an entailment", "neutral": "neutral", "contradiction": "a contradiction"}
 _FIELD = re.compile(r"\{(\{\w+\})\}|\{(\w+)\}")
 _CAPITALISED = re.compile(r"(?!I\b)[A-Z](?=[a-z'’]*\b)")
+#: The chat template may have opened the block, and a limit on tokens may leave it open.
+_THOUGHTS = re.compile(
+    r"^[ \t]*+<(think(?:ing)?)>.*?(?:</\1>|\Z)\s*|\A(?:(?!<think).)*?(?<!`)</think(?:ing)?>\s*",
+    re.DOTALL | re.MULTILINE,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,13 +50,20 @@ class Request:
         ]
 
     def candidate(self, reply: str, *, chat: bool) -> str:
-        """A reply without the examples that a plain model goes on to make up."""
-        reply = reply.encode(errors="replace").decode().strip()
+        """A reply without a model's thoughts, or the examples that it goes on to make up."""
+        reply = _THOUGHTS.sub("", reply.encode(errors="replace").decode()).strip()
         return reply.partition(EXAMPLE_END)[0].strip() if self.examples and not chat else reply
 
 
 #: Takes replies by their request's key, as soon as they exist.
 Keep = Callable[[Mapping[str, str]], None]
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    #: Whether an endpoint says that it stopped at the limit on tokens.
+    is_cut_off: bool = False
 
 
 def requests_by_row(

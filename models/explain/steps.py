@@ -8,7 +8,7 @@ from corpora.samples import Samples
 from corpora.task_text import Sample
 from mixexpl.terminal import progress_bars, say
 from models.explain.journal import Journal
-from models.explain.prompts import Request
+from models.explain.prompts import Reply, Request
 from models.explain.settings import Prompting
 from perturb.text.identity import digest
 
@@ -31,7 +31,7 @@ def prompt(
     prompting: Prompting,
     journal: Journal,
     progress: bool,
-) -> list[list[str]]:
+) -> list[list[Reply]]:
     """Each row's candidates. Equal requests are made once, and one that is too long never."""
     places = {
         request: rows.table.where(row)
@@ -40,8 +40,9 @@ def prompt(
         if len(request.plain()) <= MAX_PROMPT_CHARACTERS
     }
     finished = sum(request.key in journal.done for request in places)
-    if finished and progress:
-        say(f"Resuming after {finished:,} of {len(places):,} requests.")
+    tell = say if progress else lambda _: None
+    if finished:
+        tell(f"Resuming after {finished:,} of {len(places):,} requests.")
     with progress_bars(show=progress) as bars:
         bar = bars.add_task("Prompting", total=len(places), completed=finished)
 
@@ -49,15 +50,23 @@ def prompt(
             journal.add(replies)
             bars.advance(bar, len(replies))
 
+        def keep_one(request: Request, reply: Reply) -> None:
+            journal.add({request.key: reply.text, f"cut off {request.key}": reply.is_cut_off})
+            bars.advance(bar)
+
         if finished < len(places) and prompting.endpoint:
             from models.explain.endpoint import ask_endpoint
 
-            ask_endpoint(places, journal.done, prompting, keep)
+            ask_endpoint(places, journal.done, prompting, keep_one, tell)
         elif finished < len(places):
             from models.explain.local import ask_local
 
             ask_local(places, journal.done, prompting, keep)
-    return [[journal.done[r.key] for r in asked if r.key in journal.done] for asked in requests]
+    done = journal.done
+    return [
+        [Reply(done[r.key], done.get(f"cut off {r.key}", False)) for r in asked if r.key in done]
+        for asked in requests
+    ]
 
 
 def choose(

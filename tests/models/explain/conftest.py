@@ -75,8 +75,11 @@ class Completions(BaseHTTPRequestHandler):
         time.sleep(server.delay)
         prompt = body.get("prompt") or body["messages"][-1]["content"]
         text = server.reply or f"{prompt[-30:]} {body.get('seed')}"
-        reply = {"choices": [{"text": text, "message": {"content": text}}]}
-        if status != 200:
+        choice = {"text": text, "message": {"content": text}, "finish_reason": server.finish}
+        reply = {"choices": [choice]}
+        if refusal := server.refusal(body):
+            status, reply = 400, {"error": refusal}
+        elif status != 200:
             reply = {"error": {"message": f"No, {self.headers['Authorization']}"}}
         with server.lock:
             server.busy -= 1
@@ -93,13 +96,14 @@ class Completions(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server():
-    """A mock endpoint. `status(n)` is its status for the nth request."""
+    """A mock endpoint. `status(n)` is its status for the nth request; `refusal(body)`, a 400."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Completions) as server:
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         server.options = "--prompter", "mock", "--endpoint", server.url
         server.requests, server.keys, server.lock = [], set(), threading.Lock()
         server.busy = server.most_busy = server.delay = 0
         server.status, server.reply = lambda _: 200, None
+        server.finish, server.refusal = "stop", lambda _: None
         server.handle_error = lambda *_: None
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server

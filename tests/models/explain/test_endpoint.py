@@ -67,6 +67,64 @@ def test_a_lasting_fault_loses_nothing_and_shows_no_key(
     assert not Path("out.jsonl.work").exists()
 
 
+def test_thoughts_are_not_the_explanation(explain, server):
+    server.reply = "<think>\nHm.\n\nLet me see.\n</think>\n\nIt is useful."
+    row = explain(*server.options).rows[0]
+    assert (row["candidates"], row["cut_off"]) == (["It is useful."], [False])
+
+
+def test_a_reply_cut_at_the_limit_is_noticed_even_after_resuming(explain, server):
+    server.finish, server.status = "length", lambda number: 200 if number < 3 else 401
+    assert explain(*server.options, "--concurrency", 1).exit_code == 1
+    server.finish, server.status = "stop", lambda _: 200
+    done = explain(*server.options)
+    assert [row["cut_off"] for row in done.rows] == [[True]] * 2 + [[False]] * 4
+    assert "2 row(s), from questions.csv, line 2: a reply was cut off at --max" in done.stderr
+
+
+def test_a_limit_spent_on_thinking_says_to_raise_it(explain, server):
+    server.finish, server.reply = "length", "<think>Hm, the user"
+    done = explain(*server.options)
+    assert {row["hypothesis"] for row in done.rows} == {""}
+    assert "no explanation within --max-tokens 64. Raise it" in done.stderr
+
+
+@pytest.mark.parametrize("names_it", [True, False])
+def test_a_model_that_refuses_options_is_asked_without_them(explain, server, names_it):
+    messages = {
+        "max_tokens": "Unsupported parameter: 'max_tokens' is not supported with this model. "
+        "Use 'max_completion_tokens' instead.",
+        "temperature": "Unsupported value: 'temperature' does not support 0 with this model.",
+        "top_p": "Unsupported parameter: 'top_p' is not supported with this model.",
+    }
+
+    def refusal(body):
+        name = next(filter(body.__contains__, messages), None)
+        return name and {"message": messages[name], "param": name if names_it else None}
+
+    server.refusal = refusal
+    done = explain(*server.options, "--candidates", 3)
+    assert all(len(row["candidates"]) == 3 and all(row["candidates"]) for row in done.rows)
+    assert [done.stderr.count(f"mock refuses {name}") for name in messages] == [1, 1, 1]
+    assert [r["max_completion_tokens"] for r in server.requests if not refusal(r)] == [64] * 18
+    assert len(server.requests) <= 18 + 3 * 4
+
+
+@pytest.mark.parametrize(
+    ("message", "style", "tries"),
+    [
+        ("max_tokens is too large", "--chat", 1),
+        ("max_tokens is not supported", "--chat", 2),
+        ("max_tokens is not supported", "--no-chat", 1),
+    ],
+)
+def test_no_request_goes_without_a_limit(explain, server, message, style, tries):
+    server.refusal = lambda _: {"message": message, "param": "max_tokens"}
+    failed = explain(*server.options, "--concurrency", 1, style)
+    assert (failed.exit_code, message in failed.stderr, len(server.requests)) == (1, True, tries)
+    assert all({"max_tokens", "max_completion_tokens"} & {*body} for body in server.requests)
+
+
 def test_a_refused_connection_leaves_nothing(explain):
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))

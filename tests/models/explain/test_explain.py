@@ -121,6 +121,22 @@ def test_users_text_stays_text(explain, server, tiny):
     assert tokenizer.eos_token_id not in tokens
 
 
+@pytest.mark.parametrize(
+    ("reply", "candidate"),
+    [
+        (" <think>a\n\nb</think>\n\nSo.", "So."),
+        ("The template opened it.\n</think>\n\nSo.", "So."),
+        ("<think>Cut off", ""),
+        ("<thinking>a</thinking>So.\n<think>b</think>\nYes.", "So.\nYes."),
+        ("Models write <think> and </think> tags.", "Models write <think> and </think> tags."),
+        ("It ends with `</think>`.", "It ends with `</think>`."),
+    ],
+)
+@pytest.mark.parametrize("chat", [True, False])
+def test_a_candidate_has_no_thoughts(reply, candidate, chat):
+    assert Request(prompt="Why?", examples=(("A?", "B."),)).candidate(reply, chat=chat) == candidate
+
+
 def test_an_inferences_hypothesis_is_not_ours(explain, server):
     table("nli.csv", premise=["A dog runs."], Hypothesis=["It sleeps."], label=["Contradiction"])
     server.reply = "It can't do both."
@@ -161,6 +177,7 @@ def test_examples_come_first_and_never_give_a_row_away(explain, server):
         ("MOCK --filter nowhere", {}, 1, "holds no trained model"),
         ("MOCK --refiner FILTER", {}, 1, "kind 'filter', not 'eib'"),
         ("MOCK --refiner bottlesum", {"Status": "open"}, 1, "which refining would replace"),
+        ("MOCK", {"cut_off": 0.5}, 1, "which prompting would replace"),
         ("--filter FILTER", {"hypothesis": "Mine."}, 2, "has no candidates"),
         ("--filter FILTER", {"hypothesis": "Mine.", "candidates": ["a"]}, 1, "would replace it"),
         ("--filter FILTER", {"candidates": "a, b"}, 1, "must hold a list"),
