@@ -113,6 +113,7 @@ for (const [facet, namesOf] of Object.entries(facets)) {
   byId(facet).append(...names.map((name) => new Option(name, name)));
   byId(facet).hidden = names.length === 0;
 }
+if (data.pairs.some((pair) => pair.refined)) byId("operation").options[0].text = "All changes";
 byId("filters").addEventListener("input", update);
 byId("filters").addEventListener("submit", (event) => event.preventDefault());
 byId("more").addEventListener("click", showMore);
