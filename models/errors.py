@@ -1,5 +1,5 @@
-"""The one error that models raise."""
+"""The one error that models raise. The loaders raise it too, so it is defined beneath them."""
 
+from perturb.errors import ModelError
 
-class ModelError(RuntimeError):
-    """A model can't be trained, loaded or run. The message says why, and what to do."""
+__all__ = ["ModelError"]

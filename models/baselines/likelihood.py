@@ -9,12 +9,10 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from models.common.inference import centre_logits, speed_up
-from models.common.pretrained import load_config, load_model, load_tokenizer
+from models.common.pretrained import require_attention_alone
 from models.errors import ModelError
-from perturb.runtime.device import choose_device
-
-#: About this many tokens are read in one pass. Attention's cost grows with its square.
-_TREE_TOKENS = 448
+from perturb.runtime.device import batch_sizes, choose_device
+from perturb.runtime.pretrained import load_config, load_model, load_tokenizer
 
 
 class _Tree(NamedTuple):
@@ -29,6 +27,7 @@ class Likelihood:
     def __init__(self, name: str) -> None:
         self._tokenizer = load_tokenizer(name)
         config = load_config(name)
+        require_attention_alone(config, name)
         model = load_model(AutoModelForCausalLM, config, name)
         start = self._tokenizer.bos_token_id, self._tokenizer.eos_token_id
         takes_positions = "position_ids" in inspect.signature(model.base_model.forward).parameters
@@ -40,7 +39,9 @@ class Likelihood:
             raise ModelError(f"BottleSum needs a causal model like GPT-2 or Llama, not {name}.")
         #: The token that stands before a text.
         self.start: int = start[start[0] is None]
-        self.context: int = getattr(config, "max_position_embeddings", 2048)
+        positions = getattr(config, "max_position_embeddings", 2048)
+        #: Our mask would let a token see past a sliding window.
+        self.context: int = min(positions, getattr(config, "sliding_window", None) or positions)
         centre_logits(model)
         speed_up(model, choose_device())
         self._model = model
@@ -55,7 +56,7 @@ class Likelihood:
         rows = [[self.start, *text, *following] for text in texts]
         scored = [len(following) or len(text) for text in texts]
         scores: dict[int, float] = {}
-        for tree in _trees(rows):
+        for tree in _trees(rows, batch_sizes(self._model.device).tree_tokens):
             targets = [rows[number][-scored[number] :] for number in tree.paths]
             scores.update(zip(tree.paths, self._score(tree, targets), strict=True))
         return [scores[number] for number in range(len(rows))]
@@ -84,11 +85,11 @@ class Likelihood:
         return [float(part.sum()) for part in picked.split(list(map(len, targets)))]
 
 
-def _trees(rows: Sequence[list[int]]) -> Iterator[_Tree]:
+def _trees(rows: Sequence[list[int]], size: int) -> Iterator[_Tree]:
     """In sorted order, no earlier row shares more with a row than the one just before it."""
     tree, path = _Tree([], {}), list[int]()
     for number in sorted(range(len(rows)), key=rows.__getitem__):
-        if len(tree.tokens) >= _TREE_TOKENS:
+        if len(tree.tokens) >= size:
             yield tree
             tree, path = _Tree([], {}), []
         inputs = rows[number][:-1]

@@ -11,18 +11,18 @@ from transformers import set_seed
 
 from corpora.samples import read_samples
 from corpora.tables.source import Source
-from mixexpl.storage.manifest import MANIFEST
 from models.baselines.settings import PRESETS, SUPERVISED
 from models.baselines.supervised import MAX_TOKENS, prompts
-from models.common.pretrained import load_config, load_tokenizer
 from models.eib.encoding import Example, PromptTokenizer
 from models.eib.model import Eib
-from models.eib.pairs import TrainingPair, read_rows, read_splits
+from models.eib.pairs import TrainingPair, read_rows
 from models.training import run
 from models.training.batches import Batches
 from models.training.counts import announce, none_left
 from models.training.job import train_model
 from models.training.settings import from_preset
+from models.training.splits import is_corpus, read_splits
+from perturb.runtime.pretrained import load_config, load_tokenizer
 from perturb.text.identity import digest
 
 #: Validation uses a fixed sample of at most this many rows.
@@ -97,7 +97,7 @@ def train_supervised(
 
 def _read(source: Source) -> Iterator[tuple[str | None, TrainingPair]]:
     """Each row's split, and the row as a pair whose hypothesis is its gold."""
-    if (source.path / MANIFEST).is_file():
+    if is_corpus(source):
         yield from ((split, pair.cleaned()) for split, pair in read_rows(source))
         return
     found = read_samples(source)

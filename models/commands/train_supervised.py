@@ -13,12 +13,11 @@ def supervised(
     ],
     out: training.Out = Path("supervised-model"),
     validation: Annotated[list[str] | None, files("Validate on these instead.")] = None,
-    exclude: Annotated[
-        list[str] | None, files("Leave out rows whose gold or sample is in this table.")
-    ] = None,
+    exclude: training.Exclude = None,
     preset: training.Preset = "default",
     max_minutes: training.MaxMinutes = None,
     max_steps: training.MaxSteps = None,
+    micro_batch_size: training.MicroBatchSize = None,
     seed: training.Seed = 0,
     encoding: training.Encoding = "utf-8",
     sheet: training.Sheet = None,
@@ -40,6 +39,7 @@ def supervised(
         sheet=sheet,
         max_minutes=max_minutes,
         max_steps=max_steps,
+        micro_batch_size=micro_batch_size,
         seed=seed,
         backbone=backbone,
         epochs=epochs,

@@ -31,7 +31,19 @@ Encoding = Annotated[str, typer.Option(help="The encoding of text files.")]
 Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook.")]
 Epochs = Annotated[int | None, tuning("The most passes over the rows.")]
 BatchSize = Annotated[int | None, tuning("Rows a step.")]
-LearningRate = Annotated[float | None, tuning("For the pretrained weights.")]
+MicroBatchSize = Annotated[
+    int | None,
+    typer.Option(
+        help="Rows read at once. Fewer take less memory, and a run may resume with another number.",
+        show_default="by the device",
+    ),
+]
+Exclude = Annotated[
+    list[str] | None, files("Leave out rows whose gold or sample is in this corpus or table.")
+]
+LearningRate = Annotated[
+    float | None, tuning("For the backbone, or for the heads if it is frozen.")
+]
 Patience = Annotated[int | None, tuning("Validations without a gain before stopping.")]
 
 
@@ -59,3 +71,5 @@ def run_training(kind: str, data: Any, out: Path, **options: Any) -> None:
                 f"{outcome.step:,} steps; {outcome.ended}. The model of step {outcome.best_step:,} "
                 f"(validation loss {outcome.best_loss:.4g}) is in {printable(str(out))}."
             )
+            if outcome.warning:
+                say(f"Warning: {outcome.warning}")

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -10,12 +10,15 @@ from typing import Any, TypeVar
 
 from mixexpl.storage.files import atomic
 from models.errors import ModelError
+from perturb.runtime.checkpoints import public_name
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CONFIG = "config.json"
 WEIGHTS = "model.safetensors"
 #: The backbone's configuration and tokenizer, so that the folder needs no network.
 _BACKBONE = "backbone"
+#: In `config.json`, if the weights are only the trained ones: the Hub model that has the others.
+_FETCHED = "fetched_backbone"
 
 Settings = TypeVar("Settings")
 
@@ -36,27 +39,53 @@ def writing(path: Path) -> Iterator[None]:
         ) from error
 
 
-def describe(folder: Path, kind: str, settings: Any, config: Any, tokenizer: Any) -> None:
-    """Write all but the weights: a dataclass of settings, and the backbone's two parts."""
+def public_settings(settings: Any) -> dict[str, Any]:
+    """A dataclass of settings, without the path of a local backbone."""
+    return asdict(settings) | {"backbone": public_name(settings.backbone)}
+
+
+def describe(
+    folder: Path,
+    kind: str,
+    settings: Any,
+    config: Any,
+    tokenizer: Any,
+    *,
+    commit: str | None = None,
+) -> None:
+    """Write all but the weights: a dataclass of settings, and the backbone's two parts.
+
+    With a `commit`, the folder won't hold frozen weights, as the Hub has them at that commit.
+    """
     with writing(folder / _BACKBONE):
         config.save_pretrained(folder / _BACKBONE)
         tokenizer.save_pretrained(folder / _BACKBONE)
-    record = {"format_version": FORMAT_VERSION, "kind": kind, "settings": asdict(settings)}
+    record = {"format_version": FORMAT_VERSION, "kind": kind, "settings": public_settings(settings)}
+    if commit:
+        record[_FETCHED] = f"{public_name(settings.backbone)}@{commit}"
     with writing(folder / CONFIG), atomic(folder / CONFIG) as temporary:
         temporary.write_text(json.dumps(record, indent=2) + "\n")
 
 
-def read_description(folder: Path, kind: str, shape: type[Settings]) -> tuple[Settings, Any, Any]:
-    """The settings, the backbone's configuration and the tokenizer."""
+def read_description(
+    folder: Path, kind: str, shape: type[Settings], *, retired: Collection[str] = ()
+) -> tuple[Settings, Any, Any]:
+    """The settings but for the `retired` ones, the backbone's configuration and the tokenizer."""
     try:
-        settings = shape(**read_config(folder, kind)["settings"])
+        stored = read_config(folder, kind)["settings"]
+        settings = shape(**{name: stored[name] for name in stored if name not in retired})
     except (KeyError, TypeError) as error:
         raise ModelError(f"{folder / CONFIG} is damaged: {error!r}") from error
     for path in (folder / _BACKBONE / CONFIG, folder / _BACKBONE / "tokenizer.json"):
         _require_whole(path)
-    from models.common.pretrained import load_config, load_tokenizer  # A slow import.
+    from models.common.pretrained import stored_backbone  # A slow import.
 
-    return settings, load_config(str(folder / _BACKBONE)), load_tokenizer(str(folder / _BACKBONE))
+    return settings, *stored_backbone(folder / _BACKBONE)
+
+
+def fetched_backbone(folder: Path) -> str | None:
+    """What to give `load_model` as its weights: NAME@COMMIT, or None if the folder has them all."""
+    return json.loads((folder / CONFIG).read_bytes()).get(_FETCHED)
 
 
 def _require_whole(path: Path) -> None:
@@ -90,18 +119,19 @@ def read_config(folder: Path, kind: str) -> dict[str, Any]:
 
 
 def write_weights(folder: Path, model: Any, *, scratch: Path) -> None:
-    from safetensors.torch import save_model
+    from models.common import weights
 
     with writing(folder / WEIGHTS), atomic(folder / WEIGHTS, scratch=scratch) as temporary:
-        save_model(model, str(temporary))
+        weights.save(model, temporary, only_trained=bool(fetched_backbone(folder)))
         shutil.copymode(folder / CONFIG, temporary)  # Safetensors makes its files private.
 
 
-def read_weights(folder: Path, model: Any) -> None:
-    from safetensors import SafetensorError
-    from safetensors.torch import load_model
+def read_weights(folder: Path, model: Any, *, unused: tuple[str, ...] = ()) -> None:
+    """`unused` has the prefixes of stored weights that this model goes without."""
+    from models.common import weights
 
+    only_trained = bool(fetched_backbone(folder))
     try:
-        load_model(model, folder / WEIGHTS)
-    except (SafetensorError, RuntimeError) as error:
-        raise ModelError(f"{folder / WEIGHTS} is damaged: {error}") from error
+        weights.load(model, folder / WEIGHTS, only_trained=only_trained, unused=unused)
+    except weights.DamagedWeightsError as error:
+        raise ModelError(f"{folder / WEIGHTS} is damaged: {error}. Copy it again.") from error

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModelForCausalLM, DynamicCache
 
-from models.common.pretrained import load_model
 from models.errors import ModelError
+from perturb.runtime.pretrained import load_model
 
 
 def language_model(config: Any, weights: str | None, *, shows_attention: bool = False) -> Any:
-    options = {"attn_implementation": "eager"} if shows_attention else {}
+    options: dict[str, Any] = {"attn_implementation": "eager"} if shows_attention else {}
     return load_model(AutoModelForCausalLM, config, weights, **options)
 
 

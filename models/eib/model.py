@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from models.common.pretrained import require_attention_alone
 from models.eib import backbone, losses
 from models.eib.encoding import Example, Padded, Prompt
 from models.eib.features import word_features
@@ -29,6 +30,7 @@ class Compressed(NamedTuple):
 class Eib(nn.Module):
     def __init__(self, settings: EibSettings, config: Any, *, pretrained: bool) -> None:
         super().__init__()
+        require_attention_alone(config, settings.backbone)
         self.settings = settings
         #: The most tokens that a prompt and its output may have together.
         self.context: int = min(getattr(config, "max_position_embeddings", 2048), 2048)

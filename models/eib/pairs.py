@@ -1,7 +1,7 @@
 """Training pairs, from built corpora or from tables."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from random import Random
@@ -12,8 +12,7 @@ from corpora.tables.source import Source
 from mixexpl.storage.manifest import read_manifest
 from mixexpl.storage.store import read_shard
 from models.eib.words import WORD, folded_words
-from models.training.splits import held_out_tenth
-from perturb.text.identity import match_key
+from models.training.splits import read_splits
 from perturb.text.units import split as split_units
 
 
@@ -47,41 +46,13 @@ def sample_text(task_input: str, task_output: str) -> str:
     return f"{task_input.strip()} {task_output.strip()}".strip()
 
 
-def read_splits(
-    data: Sequence[Source],
-    validation: Sequence[Source],
-    exclude: Sequence[Source],
-    *,
-    read: Callable[..., Iterator[tuple[str | None, TrainingPair]]] | None = None,
+def read_training_pairs(
+    data: Sequence[Source], validation: Sequence[Source], exclude: Sequence[Source]
 ) -> tuple[list[TrainingPair], list[TrainingPair], Counter[str]]:
-    """Train and validation pairs, and the rows left out by reason. Test rows are never read."""
-    read = read or read_rows
-    left_out: Counter[str] = Counter()
-    rows = [row for name in data for row in read(name)]
-    if validation:
-        rows = [("train", pair) for split, pair in rows if split in ("train", None)]
-        named = [row for name in validation for row in read(name)]
-        rows += [("validation", pair) for split, pair in named if split in ("validation", None)]
-    has_validation = any(split == "validation" for split, _ in rows)
-    excluded = {key for name in exclude for key in _excluded_keys(name)}
-    splits: dict[str | None, list[TrainingPair]] = {"train": [], "validation": [], "test": []}
-    for split, pair in rows:
-        if split == "test":
-            continue
-        if not pair.hypothesis.strip() or not pair.gold.strip():
-            left_out["empty"] += 1
-        elif not excluded.isdisjoint(_keys(pair.gold, pair.task_input)):
-            left_out[f"excluded from {split or 'train'}"] += 1
-        else:
-            splits[split or "train"].append(pair)
-    if not has_validation:
-        held = held_out_tenth(match_key(pair.gold) for pair in splits["train"])
-        splits["validation"] = [pair for pair in splits["train"] if match_key(pair.gold) in held]
-        splits["train"] = [pair for pair in splits["train"] if match_key(pair.gold) not in held]
-    golds = {match_key(pair.gold) for pair in splits["validation"]}
-    train = [pair for pair in splits["train"] if match_key(pair.gold) not in golds]
-    left_out["gold also in validation"] = len(splits["train"]) - len(train)
-    return train, splits["validation"], +left_out
+    def is_empty(pair: TrainingPair) -> bool:
+        return not (pair.hypothesis.strip() and pair.gold.strip())
+
+    return read_splits(data, validation, exclude, read=read_rows, is_empty=is_empty)
 
 
 def with_clean_pairs(pairs: list[TrainingPair], share: float, rng: Random) -> list[TrainingPair]:
@@ -92,7 +63,7 @@ def read_rows(source: Source) -> Iterator[tuple[str | None, TrainingPair]]:
     path = source.path
     if path.is_dir():
         for shard in read_manifest(path).shards:
-            rows = [] if shard.split == "test" else read_shard(path, shard).to_pylist()
+            rows = read_shard(path, shard).to_pylist()
             yield from ((shard.split, _recorded_pair(row)) for row in rows)
         return
     table = read_pairs(source)
@@ -161,15 +132,3 @@ def _keep_by_diff(words: list[str], gold: list[str]) -> list[bool]:
                 if size >= 4:
                     keep[start + at : start + at + size] = [True] * size
     return keep
-
-
-def _keys(gold: str, task_input: str) -> set[str]:
-    # The input alone stands for the sample, since corpora word one answer in different ways.
-    return {match_key(gold), match_key(task_input)} - {""}
-
-
-def _excluded_keys(source: Source) -> set[str]:
-    table = read_pairs(source)
-    golds = table.require("explanation")
-    inputs = table.task_input or [""] * len(golds)
-    return {key for row in zip(golds, inputs, strict=True) for key in _keys(*row)}

@@ -10,17 +10,17 @@ from typing import Any
 from transformers import set_seed
 
 from corpora.tables.source import Source
-from models.common.pretrained import load_config, load_tokenizer
 from models.eib import stored
 from models.eib.encoding import CHARACTERS_A_TOKEN, Example, Prompt, PromptTokenizer
 from models.eib.model import Eib
-from models.eib.pairs import TrainingPair, read_splits, with_clean_pairs
+from models.eib.pairs import TrainingPair, read_training_pairs, with_clean_pairs
 from models.eib.settings import PRESETS, EibSettings
 from models.training import run
 from models.training.batches import Batches
 from models.training.counts import announce, none_left
 from models.training.job import train_model
 from models.training.settings import from_preset
+from perturb.runtime.pretrained import load_config, load_tokenizer
 from perturb.text.identity import digest
 
 #: Validation uses a fixed sample of at most this many pairs.
@@ -50,7 +50,7 @@ def train_eib(
     """Train into `out`, or resume there. `overrides` are fields of the two kinds of settings."""
     shape, training = from_preset(PRESETS, preset, overrides)
     out = run.usable_folder(out)
-    train, held_out, left_out = read_splits(data, validation, exclude)
+    train, held_out, left_out = read_training_pairs(data, validation, exclude)
     set_seed(training.seed)
     config = load_config(shape.backbone, dropout=shape.dropout)
     encoder = PromptTokenizer(load_tokenizer(shape.backbone))

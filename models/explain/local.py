@@ -11,12 +11,13 @@ from transformers import AutoModelForCausalLM, GenerationConfig
 from mixexpl.errors import SettingsError
 from models.common.batching import by_token_count
 from models.common.memory import clear_when_out_of_memory
-from models.common.pretrained import load_config, load_tokenizer, loading
 from models.explain.prompts import EXAMPLE_END, Keep, Request
 from models.explain.sampling import RowSampler
 from models.explain.settings import TOP_P, Prompting
 from perturb.runtime.device import choose_device
+from perturb.runtime.pretrained import load_config, load_model, load_tokenizer
 
+#: The same on any device: a prompter may fill an accelerator's memory by itself.
 _BATCH_TOKENS = 8_192
 _MAX_BATCH_ROWS = 64
 
@@ -71,18 +72,14 @@ def _encode(request: Request, tokenizer: Any, specials: list[str], chat: bool) -
 
 def _load(name: str, config: Any, tokenizer: Any) -> Any:
     device = choose_device()
-    # OPT has only .bin weights, of which `weights_only` reads the tensors and runs nothing.
-    # Without this variable, transformers also asks the Hub to open a pull request on such a model.
-    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
-    with loading(name):
-        model = AutoModelForCausalLM.from_pretrained(
-            name,
-            config=config,
-            dtype=device.dtype if os.environ.get("MIXEXPL_PRECISION") else "auto",
-            device_map="auto" if device.name == "cuda" else device.name,
-            weights_only=True,
-            trust_remote_code=False,
-        )
+    model = load_model(
+        AutoModelForCausalLM,
+        config,
+        name,
+        allow_bin=True,
+        dtype=device.dtype if os.environ.get("MIXEXPL_PRECISION") else "auto",
+        device_map="auto" if device.name == "cuda" else device.name,
+    )
     # The model's own settings, such as a repetition penalty, would change the paper's decoding.
     end = model.generation_config.eos_token_id
     model.generation_config = GenerationConfig(

@@ -7,14 +7,13 @@ import torch
 from torch import Tensor
 from torch.nn.functional import rms_norm
 
+from models.common.pretrained import CHARACTERS_A_TOKEN
 from models.filter.settings import FilterSettings
 
 #: How many numbers `likelihood_features` gives.
 LIKELIHOOD_FEATURES = 10
 
 _PACKED_TOKENS = 768
-#: No token is this long, so text past this many characters a token needn't be tokenised.
-_CHARACTERS_A_TOKEN = 32
 
 
 @torch.no_grad()
@@ -23,11 +22,9 @@ def read_candidates(
 ) -> Tensor:
     """Likelihood features, then mean states. Shape: (candidates, features)."""
     options = {"split_special_tokens": True, "verbose": False}
-    opening = f"{_spaced(sample)[-settings.sample_tokens * _CHARACTERS_A_TOKEN :]}\nExplanation:"
+    opening = f"{_spaced(sample)[-settings.sample_tokens * CHARACTERS_A_TOKEN :]}\nExplanation:"
     prefix = tokenizer(opening, **options).input_ids[-settings.sample_tokens :]
-    texts = [
-        _spaced(text)[: settings.candidate_tokens * _CHARACTERS_A_TOKEN] for text in candidates
-    ]
+    texts = [_spaced(text)[: settings.candidate_tokens * CHARACTERS_A_TOKEN] for text in candidates]
     lines = [f" {text[:1].upper()}{text[1:]}\n" for text in texts]
     packs: list[list[list[int]]] = [[]]
     for tokens in tokenizer(lines, add_special_tokens=False, **options).input_ids:

@@ -10,11 +10,12 @@ from torch.nn.functional import softplus
 from transformers import AutoModelForCausalLM
 
 from corpora.published.acceptability import Judged
-from models.common.pretrained import load_model
+from models.common.pretrained import require_attention_alone
 from models.errors import ModelError
 from models.filter.features import LIKELIHOOD_FEATURES, read_candidates
 from models.filter.settings import FilterSettings
 from perturb.runtime.device import choose_device
+from perturb.runtime.pretrained import load_model
 
 #: The few likelihood features are scaled up, so that weight decay bears on them less.
 _LIKELIHOOD_GAIN = 5.0
@@ -34,6 +35,13 @@ class FilterModel(nn.Module):
     ) -> None:
         super().__init__()
         self.settings, self._tokenizer, device = settings, tokenizer, choose_device()
+        require_attention_alone(config, settings.backbone)
+        window = getattr(config, "sliding_window", None)
+        if window and window < (longest := settings.sample_tokens + settings.candidate_tokens):
+            raise ModelError(
+                f"{settings.backbone} attends within a window of {window} tokens, and the filter "
+                f"reads up to {longest}. Name another model with --backbone."
+            )
         weights = settings.backbone if pretrained else None
         self.reader = load_model(AutoModelForCausalLM, config, weights, dtype=device.dtype)
         self.reader.requires_grad_(False)
@@ -48,6 +56,7 @@ class FilterModel(nn.Module):
         self.register_buffer("scale", torch.ones(width))
         #: The reader never changes, so training has it read each item once.
         self._read: dict[tuple[str, ...], Tensor] = {}
+        self.to(device.name)
 
     def fresh_parameters(self) -> list[nn.Parameter]:
         return [self.weight]
@@ -55,7 +64,7 @@ class FilterModel(nn.Module):
     def calibrate(self, items: Sequence[Judged]) -> None:
         """Give the features one spread. Their means cancel between an item's candidates."""
         spread = torch.cat([self._remembered(item) for item in items]).std(0)
-        self.scale = 1 / spread.clamp_min(0.01)
+        self.scale.copy_(1 / spread.clamp_min(0.01))
         self.scale[:LIKELIHOOD_FEATURES] *= _LIKELIHOOD_GAIN
 
     def features(self, sample: str, candidates: Sequence[str]) -> Tensor:

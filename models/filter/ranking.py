@@ -9,7 +9,6 @@ import torch
 from models.common import checkpoint
 from models.filter.model import FilterModel
 from models.filter.settings import KIND, FilterSettings
-from perturb.runtime.device import choose_device
 
 
 class Filter:
@@ -21,7 +20,7 @@ class Filter:
         )
         self._model = FilterModel(settings, config, tokenizer, pretrained=False)
         checkpoint.read_weights(Path(folder), self._model)
-        self._model.eval().to(choose_device().name)
+        self._model.eval()
 
     @torch.no_grad()
     def scores(self, sample: str, candidates: Sequence[str]) -> list[float]:

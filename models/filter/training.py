@@ -12,7 +12,6 @@ from corpora.published.acceptability import Judged, judgement_files, read_judgem
 from corpora.published.ecqa import is_held_out
 from corpora.tables.source import Source
 from mixexpl.terminal import say
-from models.common.pretrained import load_config, load_tokenizer
 from models.filter.model import FilterModel
 from models.filter.settings import KIND, PRESETS
 from models.training import run
@@ -21,6 +20,7 @@ from models.training.counts import announce
 from models.training.job import train_model
 from models.training.settings import from_preset
 from models.training.splits import held_out_tenth
+from perturb.runtime.pretrained import load_config, load_tokenizer
 from perturb.text.identity import digest, match_key
 
 _CALIBRATION_ITEMS = 100

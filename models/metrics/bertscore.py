@@ -12,11 +12,10 @@ from torch.nn.utils.rnn import pad_sequence
 from models.common.batching import by_token_count
 from models.common.inference import speed_up
 from models.metrics.text.encoder import DEFAULT_MODEL, load_encoder
-from perturb.runtime.device import choose_device
+from perturb.runtime.device import batch_sizes, choose_device
 
 #: Pairs are scored in blocks of about this many new tokens, which bounds the vectors in memory.
 _BLOCK_TOKENS = 100_000
-_BATCH_TOKENS = {"cpu": 1_024, "accelerator": 16_384}
 
 #: A prediction and its reference.
 Pair = tuple[str, str]
@@ -64,7 +63,7 @@ class BertScorer:
         self._long_texts = sum(len(parts) > 1 for parts in windows.values())
 
         vectors: dict[str, list[Tensor]] = {}
-        budget = _BATCH_TOKENS["cpu" if self._device.name == "cpu" else "accelerator"]
+        budget = batch_sizes(self._device.name).read_tokens
         done = 0
         for block in _blocks(pairs, windows):
             new = dict.fromkeys(text for pair in block for text in pair if text not in vectors)

@@ -14,15 +14,11 @@ from torch.utils.checkpoint import checkpoint
 from transformers import AutoModel
 
 from models.common.batching import by_token_count
-from models.common.pretrained import load_model
 from models.errors import ModelError
 from models.sparse_ib.encoding import Frame
 from models.training.dropout import QuickDropout
-
-#: Small batches stay in a processor's cache, and large ones keep an accelerator busy.
-_BATCH_TOKENS = {"cpu": 1024, "other": 16_384}
-#: Past this many tokens, training recomputes activations instead of holding them.
-_HELD_TOKENS = {"cpu": 4096, "other": 32_768}
+from perturb.runtime.device import batch_sizes
+from perturb.runtime.pretrained import load_model
 
 
 class Window(NamedTuple):
@@ -48,11 +44,11 @@ class Backbone(nn.Module):
         """Each window's states, (tokens, width), and where its text lies among them."""
         framed = [self.frame.around(window.query, window.text) for window in windows]
         lengths = [len(tokens) for tokens, _ in framed]
-        kind = "cpu" if self.body.device.type == "cpu" else "other"
-        recomputes = self.training and sum(lengths) > _HELD_TOKENS[kind]
+        sizes = batch_sizes(self.body.device)
+        recomputes = self.training and sum(lengths) > sizes.held_tokens
         run = partial(checkpoint, self._run, use_reentrant=False) if recomputes else self._run
         states: dict[int, Tensor] = {}
-        for rows in by_token_count(lengths, tokens=_BATCH_TOKENS[kind]):
+        for rows in by_token_count(lengths, tokens=sizes.read_tokens):
             batch = run(self._inputs([windows[n] for n in rows], [framed[n] for n in rows]))
             states |= {n: each[: lengths[n]] for n, each in zip(rows, batch.unbind(), strict=True)}
         return [(states[n], text) for n, (_, text) in enumerate(framed)]

@@ -163,7 +163,7 @@ class Extractor:
                 top = gates.top_mask(scores, scored.examples, threshold)
                 masks += [top, is_real - top]
         predicted = torch.stack([self._model.predict(scored, mask) for mask in masks], dim=1)
-        parts = (scores.tolist(), kept.tolist(), predicted.double().softmax(-1).tolist())
+        parts = (scores.tolist(), kept.tolist(), predicted.cpu().double().softmax(-1).tolist())
         for example, own_scores, own_kept, each in zip(scored.examples, *parts, strict=True):
             named = [dict(zip(self.labels, values, strict=True)) for values in each]
             yield _Verdict(example, own_scores[: len(example)], own_kept[: len(example)], named)

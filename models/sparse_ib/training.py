@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from itertools import chain
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -17,18 +18,21 @@ from corpora.labelled import TextColumns
 from corpora.tables.source import Source
 from mixexpl.errors import SettingsError
 from mixexpl.terminal import progress_bars, say
-from models.common.pretrained import load_config, load_tokenizer
+from models.common.checkpoint import public_settings
+from models.common.memory import clear_when_out_of_memory
+from models.common.pretrained import require_text_model
 from models.sparse_ib.encoding import Frame, TokenizedRow, UnitTokenizer
 from models.sparse_ib.model import Lesson, SparseIb
 from models.sparse_ib.reading import chunks
 from models.sparse_ib.rows import LabelledData, read_labelled
 from models.sparse_ib.settings import KIND, PAPER_PI, PRESETS, USUAL_PI, SparseIbSettings, Task
-from models.training import run
+from models.training import processes, run
 from models.training.batches import Batches
 from models.training.counts import announce
 from models.training.job import train_model
 from models.training.settings import TrainingSettings, from_preset
 from perturb.runtime.device import choose_device
+from perturb.runtime.pretrained import load_config, load_tokenizer
 
 #: Validation uses a fixed sample of at most this many rows.
 VALIDATION_ROWS = 1000
@@ -75,6 +79,7 @@ def train_sparse_ib(
         load_config(task.backbone, dropout=task.dropout > 0),
         load_tokenizer(task.backbone),
     )
+    require_text_model(config, task.backbone)
     frame = Frame(tokenizer, config)
     model = SparseIb(task, config, frame, pretrained=True)
     if task.rereads:
@@ -86,31 +91,35 @@ def train_sparse_ib(
         for split in (rows.train, held_out)
         for lesson in _lessons(split, encoder.examples(split), task, rng)
     ]
-    if not task.fine_tunes and not run.outcome(out):
-        if not task.rereads:
-            lessons = _with_readings(model, lessons, show_progress=progress)
-        _fit_scales(model, lessons[: len(rows.train)], rng)
+    counts = {"train": len(rows.train), "validation": len(held_out), "left_out": rows.left_out}
+    described = {"rows": counts | {"sha256": _digest(lessons, task)}}
 
     def batches(some: list[Lesson], epochs: int) -> Batches:
         lengths = [lesson.example.token_count for lesson in some]
         size = training.rows_at_once
         return Batches(some, lengths, rows=size, epochs=epochs, seed=training.seed)
 
-    counts = {"train": len(rows.train), "validation": len(held_out), "left_out": rows.left_out}
-    return train_model(
-        model,
-        batches(lessons[: len(rows.train)], training.epochs),
-        batches(lessons[len(rows.train) :], 1),
-        training,
-        out,
-        kind=KIND,
-        shape=task,
-        config=config,
-        tokenizer=tokenizer,
-        data={"rows": counts | {"sha256": _digest(lessons, task)}},
-        about=_ABOUT,
-        show_progress=progress,
-    )
+    with processes.joined():
+        processes.require_alike(described | public_settings(task))
+        if not task.fine_tunes and not processes.from_first(run.outcome(out)):
+            with clear_when_out_of_memory("fewer rows, or a smaller --backbone"):
+                if not task.rereads:
+                    lessons = _with_readings(model, lessons, show_progress=progress)
+                _fit_scales(model, lessons[: len(rows.train)], rng)
+        return train_model(
+            model,
+            batches(lessons[: len(rows.train)], training.epochs),
+            batches(lessons[len(rows.train) :], 1),
+            training,
+            out,
+            kind=KIND,
+            shape=task,
+            config=config,
+            tokenizer=tokenizer,
+            data=described,
+            about=_ABOUT,
+            show_progress=progress,
+        )
 
 
 def _task(shape: SparseIbSettings, rows: LabelledData, given: set[str]) -> Task:
@@ -142,8 +151,12 @@ def _schedule(
 ) -> TrainingSettings:
     changes: dict[str, Any] = {}
     if task.rereads:
-        changes["micro_batch_size"] = 2 if task.granularity == "sentence" else 4
+        on_cpu = 2 if task.granularity == "sentence" else 4
+        changes["micro_batch_size"] = choose_device().micro_batch_size(on_cpu)
     else:
+        # Only the heads learn, so the one rate that the command sets is theirs.
+        if "learning_rate" in given:
+            changes["fresh_learning_rate"] = training.learning_rate
         enough = math.ceil(_ENOUGH_STEPS / math.ceil(rows / training.batch_size))
         changes["epochs"] = max(training.epochs, min(enough, _MOST_EPOCHS))
     if task.fine_tunes:
@@ -164,13 +177,18 @@ def _lessons(
 
 
 def _with_readings(model: SparseIb, lessons: list[Lesson], *, show_progress: bool) -> list[Lesson]:
+    """Each process reads its share of the rows, and gets the others' readings."""
     examples, read = [lesson.example for lesson in lessons], list(lessons)
+    every = list(chunks(examples))
     with progress_bars(show=show_progress) as bars:
         bar = bars.add_task("Reading", total=len(lessons))
-        for chunk in chunks(examples):
-            for n, reading in zip(chunk, model.read([examples[n] for n in chunk]), strict=True):
+        for start in range(0, len(every), processes.count()):
+            turn = every[start : start + processes.count()]
+            own = turn[processes.number()] if processes.number() < len(turn) else []
+            readings = processes.from_all(model.read([examples[n] for n in own]) if own else [])
+            for n, reading in zip(chain(*turn), chain(*readings), strict=True):
                 read[n] = lessons[n]._replace(reading=reading)
-            bars.advance(bar, len(chunk))
+            bars.advance(bar, sum(map(len, turn)))
     return read
 
 

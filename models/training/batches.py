@@ -7,16 +7,14 @@ from functools import lru_cache
 from random import Random
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from torch.utils.data import Dataset
-
 Example = TypeVar("Example")
 
-#: Rows are sorted by length within pools of this many batches, so that little is padding.
-_POOL_BATCHES = 50
+#: Rows are sorted by length within pools of this many steps, so that little is padding.
+_POOL_STEPS = 50
 
 
 class Piece(NamedTuple):
-    """A batch, or the part of one that a process reads."""
+    """The part of a step that a model reads at once."""
 
     batch: Any
     #: 0 for a stand-in, which a process with no rows reads to keep in step with the others.
@@ -27,8 +25,12 @@ class Piece(NamedTuple):
     seed: int
 
 
-class Batches(Dataset, Generic[Example]):
-    """Every batch of every epoch, made on demand by `collate(examples, batch_number)`."""
+class Batches(Generic[Example]):
+    """Every step of every epoch, made on demand by `collate(examples, step)`.
+
+    `rows` are read at once. It has no bearing on which rows a step holds, so it may change when a
+    run resumes.
+    """
 
     def __init__(
         self,
@@ -43,41 +45,27 @@ class Batches(Dataset, Generic[Example]):
         self._examples, self._lengths, self._collate = examples, lengths, collate
         self._rows, self._epochs, self._seed = rows, epochs, seed
         self._plan = lru_cache(maxsize=2)(self._plan_epoch)
-        self.per_epoch = math.ceil(len(examples) / rows)
 
-    def __len__(self) -> int:
-        return self.per_epoch * self._epochs
+    def steps(self, batch_size: int) -> int:
+        return math.ceil(len(self._examples) / batch_size) * self._epochs
 
-    def __getitem__(self, index: int) -> dict[str, Any]:
-        if index >= len(self):
-            raise IndexError(index)
-        examples = self._examples_of(index)
-        return {"batch": self._collate(examples, index), "rows": len(examples)}
+    def deal(self, step: int, batch_size: int, process: int = 0, processes: int = 1) -> list[Piece]:
+        """One process's pieces of a step. They get smaller only if too few would go round."""
+        epoch, number = divmod(step, self.steps(batch_size) // self._epochs)
+        examples = [self._examples[row] for row in self._plan(epoch, batch_size)[number]]
+        size, pieces = min(self._rows, math.ceil(batch_size / processes)), []
+        for start in range(process * size, len(examples), processes * size):
+            own = examples[start : start + size]
+            seed = zlib.crc32(f"{self._seed}/noise/{step}/{start}".encode())
+            pieces.append(Piece(self._collate(own, step), len(own), len(own) / len(examples), seed))
+        return pieces or [Piece(self._collate(examples[:1], step), 0, 0.0, 0)]
 
-    def deal(self, step: range, process: int, processes: int) -> list[Piece]:
-        """One process's part of a step's batches. They are split only if there are too few."""
-        total = sum(len(self._examples_of(index)) for index in step)
-        place, turn = divmod(process, len(step))
-        sharers = len(range(turn, processes, len(step)))
-        pieces = []
-        for index in step[turn::processes]:
-            examples = self._examples_of(index)
-            own = examples[place::sharers]
-            seed = zlib.crc32(f"{self._seed}/noise/{index}/{place}".encode())
-            batch = self._collate(own or examples[:1], index)
-            pieces.append(Piece(batch, len(own), len(own) / total, seed))
-        return pieces
-
-    def _examples_of(self, index: int) -> list[Example]:
-        epoch, number = divmod(index, self.per_epoch)
-        return [self._examples[row] for row in self._plan(epoch)[number]]
-
-    def _plan_epoch(self, epoch: int) -> list[list[int]]:
+    def _plan_epoch(self, epoch: int, batch_size: int) -> list[list[int]]:
         rng = Random(f"{self._seed}/epoch/{epoch}")
         order = rng.sample(range(len(self._examples)), len(self._examples))
-        size, batches = self._rows * _POOL_BATCHES, []
+        size, steps = batch_size * _POOL_STEPS, []
         for start in range(0, len(order), size):
             pool = sorted(order[start : start + size], key=self._lengths.__getitem__)
-            batches += [pool[n : n + self._rows] for n in range(0, len(pool), self._rows)]
-        rng.shuffle(batches)
-        return batches
+            steps += [pool[n : n + batch_size] for n in range(0, len(pool), batch_size)]
+        rng.shuffle(steps)
+        return steps

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from mixexpl.storage.locking import differences
 from models.errors import ModelError
+from perturb.runtime.device import choose_device
 
 Value = TypeVar("Value")
 
@@ -28,15 +30,15 @@ def is_first() -> bool:
 
 @contextmanager
 def joined() -> Iterator[None]:
-    if count() == 1:
-        yield
-        return
+    """Within it the processes can speak to each other. It may be nested."""
     import torch
 
-    if not torch.distributed.is_initialized():
-        if has_cuda := torch.cuda.is_available():
-            torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
-        torch.distributed.init_process_group("cpu:gloo,cuda:nccl" if has_cuda else "gloo")
+    if count() == 1 or torch.distributed.is_initialized():
+        yield
+        return
+    if (device := choose_device().name) == "mps":
+        raise ModelError("Several processes can't share MPS. Run one, or set MIXEXPL_DEVICE=cpu.")
+    torch.distributed.init_process_group("cpu:gloo,cuda:nccl" if device == "cuda" else "gloo")
     try:
         yield
     except RuntimeError as error:
@@ -63,3 +65,12 @@ def from_all(value: Value) -> list[Value]:
 
 def from_first(value: Value) -> Value:
     return from_all(value if is_first() else None)[0]  # type: ignore[return-value]
+
+
+def require_alike(plan: dict[str, Any]) -> None:
+    for number, other in enumerate(plans := from_all(plan)):
+        if differing := differences(plans[0], other):
+            raise ModelError(
+                f"Process {number} differs from the first in: {differing}. "
+                "Give every machine the same command and the same data."
+            )

@@ -46,11 +46,8 @@ def write_plot(folder: Path, progress: Progress) -> None:
 
 
 def write_card(folder: Path, about: str, plan: dict[str, Any], progress: Progress) -> None:
-    best = next(
-        line
-        for line in progress.log
-        if line["split"] == "validation" and line["step"] == progress.best_step
-    )
+    best = progress.best_validation()
+    warning = f"**Warning:** {progress.warning}\n\n" if progress.warning else ""
     losses = "\n".join(f"| {n} | {v:.4g} |" for n, v in best.items() if n not in _NOT_LOSSES)
     plot = f"![Losses]({PLOT})\n\n" if (folder / PLOT).is_file() else ""
     with _replacing(folder, CARD) as temporary:
@@ -61,7 +58,7 @@ library_name: mixexpl
 
 {about}
 
-## Training
+{warning}## Training
 
 {progress.step:,} steps in {progress.seconds / 60:.1f} minutes; {progress.ended}. These are the
 weights of step {progress.best_step:,}, which had the lowest validation loss.

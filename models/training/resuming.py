@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 
+from models.common import weights
 from models.common.checkpoint import WEIGHTS, writing
 from models.errors import ModelError
 from models.training import run
@@ -24,8 +23,7 @@ def save(folder: Path, model: Any, optimizer: Any, progress: run.Progress) -> No
         with writing(target):
             target.mkdir(exist_ok=True)
             if not progress.ended:
-                trained = {n: p for n, p in model.named_parameters() if p.requires_grad}
-                save_file(trained, target / WEIGHTS)
+                weights.save(model, target / WEIGHTS, only_trained=True)
                 # Given a path, torch doesn't say why a write failed.
                 with (target / _OPTIMIZER).open("wb") as file:
                     torch.save(optimizer.state_dict(), file)
@@ -42,8 +40,8 @@ def load(source: Path, model: Any, optimizer: Any) -> None:
     if not source.is_dir():
         raise ModelError(f"{source} is missing here. Put --out on storage that all machines share.")
     try:
-        model.load_state_dict(load_file(source / WEIGHTS), strict=False)
+        weights.load(model, source / WEIGHTS, only_trained=True)
         state = torch.load(source / _OPTIMIZER, map_location="cpu", weights_only=True)
         optimizer.load_state_dict(state)
-    except (SafetensorError, RuntimeError, OSError, EOFError, pickle.UnpicklingError) as error:
+    except (ValueError, RuntimeError, OSError, EOFError, pickle.UnpicklingError) as error:
         raise run.damaged(source, error) from error

@@ -9,10 +9,8 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from mixexpl.storage.files import atomic
-from mixexpl.storage.plans import differences
+from mixexpl.storage.locking import differences, locked_folder
 from models.common.checkpoint import WEIGHTS, writing
 from models.errors import ModelError
 
@@ -34,8 +32,15 @@ class Progress:
     validations_without_gain: int = 0
     #: Why the run ended, once it has.
     ended: str = ""
+    #: What is wrong with the finished model, if its kind found anything.
+    warning: str = ""
     #: The lines of `metrics.jsonl`.
     log: list[dict[str, Any]] = field(default_factory=list)
+
+    def best_validation(self) -> dict[str, Any]:
+        """The log's line for the weights that were kept."""
+        lines = (line for line in self.log if line["split"] == "validation")
+        return next(line for line in lines if line["step"] == self.best_step)
 
 
 def usable_folder(out: str | Path) -> Path:
@@ -53,18 +58,12 @@ def usable_folder(out: str | Path) -> Path:
 @contextmanager
 def claimed(folder: Path, plan: dict[str, Any]) -> Iterator[None]:
     """Hold the lock of a folder that is new, empty, or a run's with the same plan."""
-    (usable_folder(folder) / WORK).mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / WORK / "lock", blocking=False).acquire()
-    except Timeout:
-        raise ModelError(f"Another run is still training in {folder}.") from None
-    try:
-        with lock:
-            _adopt(folder, json.loads(json.dumps(plan)))
-            yield
-    finally:
-        if (folder / OUTCOME).is_file():
-            shutil.rmtree(folder / WORK)
+    busy = ModelError(f"Another run is still training in {folder}.")
+    with locked_folder(
+        usable_folder(folder) / WORK, busy=busy, is_spent=(folder / OUTCOME).is_file
+    ):
+        _adopt(folder, plan)
+        yield
 
 
 def _adopt(folder: Path, plan: dict[str, Any]) -> None:

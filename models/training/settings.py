@@ -1,17 +1,20 @@
 """How a model is trained, whichever model it is."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from mixexpl.errors import SettingsError
+from perturb.runtime.device import choose_device
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingSettings:
     epochs: int
-    #: Rows a step, read `micro_batch_size` at a time.
+    #: Rows a step.
     batch_size: int
+    #: The most rows read at once. A preset has the number for a CPU.
     micro_batch_size: int
     learning_rate: float
     #: For the parameters that the model lists in `fresh_parameters`.
@@ -31,8 +34,8 @@ class TrainingSettings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        positive = ("epochs", "batch_size", "learning_rate", "patience", "max_minutes", "max_steps")
-        for name in positive:
+        positive = ("epochs", "batch_size", "micro_batch_size", "learning_rate", "patience")
+        for name in (*positive, "max_minutes", "max_steps"):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise SettingsError(f"--{name.replace('_', '-')} must be above 0, not {value}.")
         if not 0 <= self.seed < 2**32:
@@ -40,12 +43,8 @@ class TrainingSettings:
 
     @property
     def rows_at_once(self) -> int:
-        """The largest divisor of the batch size that fits in a micro-batch."""
-        return max(n for n in range(1, self.micro_batch_size + 1) if self.batch_size % n == 0)
-
-    @property
-    def batches_a_step(self) -> int:
-        return self.batch_size // self.rows_at_once
+        """A step's rows go into as few micro-batches as hold them, of about one size."""
+        return math.ceil(self.batch_size / math.ceil(self.batch_size / self.micro_batch_size))
 
     def rate_factor(self, progress: float) -> float:
         """The share of the full learning rate at a point of the run, from 0 to 1."""
@@ -57,7 +56,7 @@ class TrainingSettings:
 def from_preset(
     presets: Mapping[str, tuple[Any, TrainingSettings]], preset: str, overrides: dict[str, Any]
 ) -> tuple[Any, TrainingSettings]:
-    """A preset's model and training settings, with the overrides that aren't None."""
+    """A preset's model and training settings, fitted to the device, with the overrides not None."""
     if preset not in presets:
         raise SettingsError(f"There is no preset {preset!r}; choose from {', '.join(presets)}.")
     shape, training = presets[preset]
@@ -66,4 +65,7 @@ def from_preset(
         known = ", ".join([*names[0], *names[1]])
         raise SettingsError(f"There is no setting {min(unknown)!r}; choose from {known}.")
     given = [{n: overrides[n] for n in group if overrides.get(n) is not None} for group in names]
-    return replace(shape, **given[0]), replace(training, **given[1])
+    sized: dict[str, Any] = {
+        "micro_batch_size": choose_device().micro_batch_size(training.micro_batch_size)
+    }
+    return replace(shape, **given[0]), replace(training, **sized | given[1])

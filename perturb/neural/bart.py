@@ -1,7 +1,8 @@
 """BART's layers, run so that nearly all the time goes into matrix products on real tokens.
 
 It gives what `AnyDecoding` gives. But no padding passes through a linear layer, rows may be at
-different positions, and the cache is written in place.
+different positions, and the cache is written in place. Lengths are kept in Python, so that no
+layer waits for the device.
 """
 
 from typing import Any
@@ -9,8 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-#: Rows whose source and opening are read together, few enough to stay in the processor's cache.
-_ROWS_READ = 16
+from perturb.runtime.device import batch_sizes
 
 
 class _Ragged:
@@ -18,14 +18,15 @@ class _Ragged:
 
     def __init__(self, rows: list[list[int]], device: torch.device) -> None:
         self.tokens = torch.tensor([token for row in rows for token in row], device=device)
-        lengths = torch.tensor([len(row) for row in rows], device=device)
-        self.last = lengths.cumsum(0) - 1
-        self.is_real = torch.arange(max(map(len, rows)), device=device) < lengths[:, None]
+        self.is_real = _is_real(list(map(len, rows)), device)
+        self.last = self.is_real.sum(1).cumsum(0) - 1
         #: Where each token may attend, to broadcast over (rows, heads, queries, keys).
         self.anywhere = self.is_real[:, None, None]
         self.earlier = self.is_real.new_ones([self.is_real.shape[1]] * 2).tril()
-        self._slots = self.is_real.flatten().nonzero()[:, 0]
-        self.positions = self._slots % self.is_real.shape[1]
+        width = self.is_real.shape[1]
+        slots = [number * width + at for number, row in enumerate(rows) for at in range(len(row))]
+        self._slots = torch.tensor(slots, device=device)
+        self.positions = self._slots % width
         self._padded = self.is_real.flatten().cumsum(0) - 1  # Padding repeats the last token.
 
     def to_heads(self, states: Tensor, heads: int) -> Tensor:
@@ -44,8 +45,7 @@ class BartDecoding:
         self._encoder, self._decoder = model.get_encoder(), model.get_decoder()
         self._device, self._heads = model.device, model.config.decoder_attention_heads
         self._encoder_heads = model.config.encoder_attention_heads
-        self._lengths = torch.tensor([len(row) for row in forced], device=self._device)
-        self._source_lengths = torch.tensor([len(row) for row in sources], device=self._device)
+        self._lengths, self._source_lengths = list(map(len, forced)), list(map(len, sources))
 
         def cache(length: int) -> Tensor:
             """(layers, keys and values, rows, heads, length, head width)"""
@@ -55,7 +55,8 @@ class BartDecoding:
 
         self._own = cache(max(map(len, forced)) + steps)
         self._source = cache(max(map(len, sources)))
-        parts = (slice(start, start + _ROWS_READ) for start in range(0, len(sources), _ROWS_READ))
+        size = batch_sizes(self._device).sources
+        parts = (slice(start, start + size) for start in range(0, len(sources), size))
         self.states = torch.cat([self._open(sources[rows], forced[rows], rows) for rows in parts])
 
     def keep(self, rows: list[int]) -> None:
@@ -64,17 +65,20 @@ class BartDecoding:
                 self._own[:, :, place] = self._own[:, :, row]
                 self._source[:, :, place] = self._source[:, :, row]
         self._own, self._source = self._own[:, :, : len(rows)], self._source[:, :, : len(rows)]
-        self._lengths, self._source_lengths = self._lengths[rows], self._source_lengths[rows]
+        self._lengths = [self._lengths[row] for row in rows]
+        self._source_lengths = [self._source_lengths[row] for row in rows]
 
     def read(self, tokens: list[int]) -> None:
-        rows, at = torch.arange(len(tokens), device=self._device), self._lengths
-        self._lengths = at + 1
-        states = _embed(self._decoder, torch.tensor(tokens, device=self._device), at)
+        rows = torch.arange(len(tokens), device=self._device)
+        new, at = torch.tensor([tokens, self._lengths], device=self._device)
+        self._lengths = [length + 1 for length in self._lengths]
+        states = _embed(self._decoder, new, at)
+        seen = [_is_real(each, self._device) for each in (self._lengths, self._source_lengths)]
         for number, layer in enumerate(self._decoder.layers):
             keys, values = self._own[number]
             keys[rows, :, at] = layer.self_attn.k_proj(states).unflatten(1, (self._heads, -1))
             values[rows, :, at] = layer.self_attn.v_proj(states).unflatten(1, (self._heads, -1))
-            states = self._finish_layer(number, states, slice(None))
+            states = self._finish_layer(number, states, slice(None), *seen)
         self.states = states
 
     def _open(self, sources: list[list[int]], forced: list[list[int]], rows: slice) -> Tensor:
@@ -93,7 +97,9 @@ class BartDecoding:
                 states = layer.self_attn_layer_norm(states)
                 states = _attend(layer.encoder_attn, states, opening, theirs, source.anywhere)
                 states = _feed_forward(layer, layer.encoder_attn_layer_norm(states))
-        return self._finish_layer(number, states[opening.last], rows)
+        return self._finish_layer(
+            number, states[opening.last], rows, opening.is_real, source.is_real
+        )
 
     def _encode(self, source: _Ragged) -> Tensor:
         states = _embed(self._encoder, source.tokens, source.positions)
@@ -103,14 +109,21 @@ class BartDecoding:
             states = _feed_forward(layer, layer.self_attn_layer_norm(states))
         return states
 
-    def _finish_layer(self, number: int, states: Tensor, rows: slice) -> Tensor:
+    def _finish_layer(
+        self, number: int, states: Tensor, rows: slice, in_own: Tensor, in_source: Tensor
+    ) -> Tensor:
         """A decoder layer on each row's last token, whose key and value are in the cache."""
         layer = self._decoder.layers[number]
         own, source = self._own[number, :, rows], self._source[number, :, rows]
-        states = _attend_once(layer.self_attn, states, own, self._lengths[rows])
+        states = _attend_once(layer.self_attn, states, own, in_own)
         states = layer.self_attn_layer_norm(states)
-        states = _attend_once(layer.encoder_attn, states, source, self._source_lengths[rows])
+        states = _attend_once(layer.encoder_attn, states, source, in_source)
         return _feed_forward(layer, layer.encoder_attn_layer_norm(states))
+
+
+def _is_real(lengths: list[int], device: torch.device) -> Tensor:
+    """(rows, the longest length)"""
+    return torch.arange(max(lengths), device=device) < torch.tensor(lengths, device=device)[:, None]
 
 
 def _embed(stack: Any, tokens: Tensor, positions: Tensor) -> Tensor:
@@ -132,12 +145,11 @@ def _attend(
     return attention.out_proj(rows.from_heads(mixed)).add_(states)
 
 
-def _attend_once(attention: Any, states: Tensor, cache: Tensor, lengths: Tensor) -> Tensor:
-    """The same for one token a row. `states`: (rows, width)."""
-    keys, values = cache[..., : int(lengths.max()), :]
-    allowed = torch.arange(keys.shape[2], device=lengths.device) < lengths[:, None, None, None]
+def _attend_once(attention: Any, states: Tensor, cache: Tensor, is_real: Tensor) -> Tensor:
+    """The same for one token a row. `states`: (rows, width). `is_real`: (rows, keys)."""
+    keys, values = cache[..., : is_real.shape[1], :]
     queries = attention.q_proj(states).view(*keys.shape[:2], 1, -1)
-    mixed = _mix(queries, keys, values, allowed)
+    mixed = _mix(queries, keys, values, is_real[:, None, None])
     return attention.out_proj(mixed.flatten(1)).add_(states)
 
 

@@ -8,17 +8,15 @@ from itertools import groupby
 from random import Random
 
 import torch
-from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
-from transformers.utils import logging
+from transformers import AutoModelForSeq2SeqLM
 
 from perturb.errors import PerturbError
 from perturb.neural.bart import BartDecoding
 from perturb.neural.decoding import AnyDecoding, Decoding
-from perturb.runtime import checkpoints
-from perturb.runtime.device import choose_device
+from perturb.runtime.device import batch_sizes, choose_device
 from perturb.runtime.packing import pack
+from perturb.runtime.pretrained import load_config, load_model, load_tokenizer
 
-BATCH_ROWS = 96
 LEFT_TOKENS = 32
 RIGHT_TOKENS = 24
 MAX_FILL_TOKENS = 18
@@ -52,11 +50,10 @@ class _Fill:
 class Infiller:
     def __init__(self, name: str, *, plain: bool = False) -> None:
         """`plain` runs BART as it does any other model, which is slower."""
-        folder, device = checkpoints.locate(name), choose_device()
-        logging.disable_progress_bar()
-        with checkpoints.loading(name):
-            self._tokenizer = AutoTokenizer.from_pretrained(folder)
-            self._model = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=device.dtype)
+        device, self._tokenizer = choose_device(), load_tokenizer(name)
+        self._model = load_model(
+            AutoModelForSeq2SeqLM, load_config(name), name, allow_bin=True, dtype=device.dtype
+        )
         self._model.to(device.name).eval()
         self._is_t5 = _T5_BLANK in self._tokenizer.get_vocab()
         if not self._is_t5 and self._tokenizer.mask_token_id is None:
@@ -98,9 +95,10 @@ class Infiller:
         def kind(row: _Fill) -> int:
             return 0 if self._is_bart else len(row.forced)
 
+        most = batch_sizes(self._model.device).written_rows
         for _, group in groupby(sorted(rows, key=lambda row: (kind(row), len(row.source))), kind):
             alike = list(group)
-            size = math.ceil(len(alike) / math.ceil(len(alike) / BATCH_ROWS))
+            size = math.ceil(len(alike) / math.ceil(len(alike) / most))
             yield from (alike[start : start + size] for start in range(0, len(alike), size))
 
     @torch.inference_mode()

@@ -6,22 +6,25 @@ from weakref import WeakKeyDictionary
 import torch
 from sentence_transformers import SentenceTransformer, util
 from transformers import BertModel
-from transformers.utils import logging
 
 from perturb.donors import Donors
 from perturb.runtime import checkpoints
-from perturb.runtime.device import choose_device
+from perturb.runtime.device import batch_sizes, choose_device
 from perturb.runtime.packing import pack
+from perturb.runtime.pretrained import KERNEL_SETTINGS, loading_quietly
 
 
 class Retriever:
     def __init__(self, name: str) -> None:
         folder, device = checkpoints.locate(name), choose_device()
-        logging.disable_progress_bar()
-        with checkpoints.loading(name):
+        with loading_quietly(name):
             self._model = SentenceTransformer(
-                str(folder), device=device.name, model_kwargs={"dtype": device.dtype}
+                str(folder),
+                device=device.name,
+                model_kwargs={"dtype": device.dtype},
+                config_kwargs=dict.fromkeys(KERNEL_SETTINGS),
             )
+        self._at_once = batch_sizes(device.name).sentences
         # Only BERT, as other models may read the weights of their layers.
         for bert in [part for part in self._model.modules() if isinstance(part, BertModel)]:
             pack(bert)
@@ -32,7 +35,9 @@ class Retriever:
 
     def embed(self, sentences: list[str]) -> torch.Tensor:
         """One vector a sentence, from length-sorted batches: (sentences, width)."""
-        vectors = self._model.encode(sentences, convert_to_tensor=True, show_progress_bar=False)
+        vectors = self._model.encode(
+            sentences, batch_size=self._at_once, convert_to_tensor=True, show_progress_bar=False
+        )
         return util.normalize_embeddings(vectors.float()) if self._by_cosine else vectors.float()
 
     def search(self, queries: list[str], donors: Donors, count: int) -> list[list[int]]:

@@ -5,6 +5,8 @@ from torch import Tensor, nn
 
 from perturb.runtime.device import bound_kernel_caches
 
+_PRIVATE_CALLS = ("_reorder_linear_weight", "_linear_pointwise", "_is_mkldnn_bf16_supported")
+
 
 class PackedLinear(nn.Module):
     """For inference only. It calls the oneDNN kernels that `torch.compile` would choose."""
@@ -19,9 +21,13 @@ class PackedLinear(nn.Module):
 
 
 def pack(model: nn.Module) -> None:
-    """Pack each linear layer that is on a processor with kernels for its precision."""
+    """Pack each linear layer that is on a processor with kernels for its precision.
+
+    A torch that lacks one of the private calls keeps its own layers.
+    """
     is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    if not (is_x86 and torch.backends.mkldnn.is_available()):
+    has_calls = all(hasattr(torch.ops.mkldnn, name) for name in _PRIVATE_CALLS)
+    if not (is_x86 and torch.backends.mkldnn.is_available() and has_calls):
         return
     bound_kernel_caches()
     for parent in list(model.modules()):

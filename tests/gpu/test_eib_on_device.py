@@ -16,11 +16,11 @@ from safetensors.torch import load_file
 
 import models
 from benchmarks import gpu
-from models.common.pretrained import load_config, load_tokenizer
 from models.eib.encoding import PromptTokenizer
 from models.eib.model import Eib
 from models.eib.settings import PRESETS
 from models.training import resuming
+from perturb.runtime.pretrained import load_config, load_tokenizer
 
 TINY = {"n_layer": 2, "n_embd": 32, "n_head": 2, "vocab_size": 800}
 CUDA = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA")]

@@ -22,12 +22,12 @@ from benchmarks.speed.timing import Timing, timed
 from corpora.tables import Source
 from corpora.tables.writer import write_table
 from models.common.memory import keep_freed_memory
-from models.common.pretrained import load_tokenizer
 from models.eib import backbone, losses
 from models.eib.encoding import Example, PromptTokenizer
 from models.eib.model import Eib
 from models.eib.pairs import TrainingPair, read_rows
 from models.eib.settings import PRESETS
+from perturb.runtime.pretrained import load_tokenizer
 
 TITLE = "EIB training, paper preset"
 SHAPE, TRAINING = PRESETS["paper"]

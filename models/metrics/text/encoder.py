@@ -41,10 +41,12 @@ def load_encoder(name: str, *, layer: int | None, dtype: "torch.dtype") -> Scori
     """Load up to `layer`: by default 17 for RoBERTa-large, and the last for other models."""
     from transformers import AutoModel  # Slow, and `--help` imports this module.
 
-    from models.common.pretrained import encoder_window, load_config, load_model, load_tokenizer
+    from models.common.pretrained import encoder_window, require_text_model
+    from perturb.runtime.pretrained import load_config, load_model, load_tokenizer
 
     with _ways_out():
         config, tokenizer = load_config(name), load_tokenizer(name)
+        require_text_model(config, name)
     marks = len(tokenizer("")["input_ids"])
     if config.is_encoder_decoder or marks != 2 or tokenizer.pad_token_id is None:
         raise SettingsError(

@@ -6,10 +6,11 @@ from transformers import AutoModelForCausalLM
 
 from corpora.errors import DataError
 from mixexpl.errors import SettingsError
-from models.baselines import bottlesum, likelihood
+from models.baselines import bottlesum
 from models.baselines.bottlesum import BottleSum
 from models.baselines.likelihood import Likelihood
 from models.refining import load_refiner, refine_table
+from perturb.runtime import device
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +31,7 @@ def test_sharing_prefixes_changes_no_score(backbones, shape, monkeypatch, tmp_pa
         torch.nn.init.normal_(weight, std=0.3)
     model.save_pretrained(tmp_path)
     Likelihood(backbones[shape])._tokenizer.save_pretrained(tmp_path)
-    monkeypatch.setattr(likelihood, "_TREE_TOKENS", 30)
+    monkeypatch.setattr(device, "_CPU", device.batch_sizes("cpu")._replace(tree_tokens=30))
     texts = [[5], [5], *map(list, combinations(range(5, 11), 4)), [5, 6]]
     scorer = Likelihood(str(tmp_path))
     alone = [plain_log_p(model, [0], text) for text in texts]

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 import mixexpl
 from corpora.tables.source import as_sources
-from models.common.pretrained import load_tokenizer
 from models.eib import words
 from models.eib.draft import Cursor
 from models.eib.encoding import PromptTokenizer
-from models.eib.pairs import read_splits
+from models.eib.pairs import read_training_pairs
+from perturb.runtime.pretrained import load_tokenizer
 
 
 @given(st.lists(st.floats(-5, 5), min_size=1, max_size=7))
@@ -69,7 +69,7 @@ def test_dropping_the_recorded_noise_leaves_the_target(tmp_path):
         "cut-off",
     ]
     mixexpl.build(tmp_path, demo=True, recipe="llm", operations=operations)
-    train, validation, _ = read_splits(as_sources(tmp_path), [], [])
+    train, validation, _ = read_training_pairs(as_sources(tmp_path), [], [])
     assert len(train) + len(validation) == (mixexpl.load(tmp_path).split != "test").sum()
     assert sum(pair.recoverable != pair.gold for pair in train) > 10
     for pair in train:
@@ -93,7 +93,7 @@ def test_a_table_gets_labels_from_a_diff_and_leaves_out_leaks(tmp_path):
     )
     validation = table("dev.csv", ["Fifth", "a", "In validation"])
     test = table("test.csv", ["held out", "a", "Held-out gold."])
-    [pair], held_out, left_out = read_splits(*map(as_sources, (data, validation, test)))
+    [pair], held_out, left_out = read_training_pairs(*map(as_sources, (data, validation, test)))
     assert "thanks" not in words.kept_text(pair.hypothesis, pair.keep())
     assert "so it floats on top" in words.kept_text(pair.hypothesis, pair.keep())
     assert len(held_out) == 1

@@ -12,11 +12,11 @@ import models
 from benchmarks.speed.cases import eib_training, refine
 from models.common.batching import by_token_count
 from models.common.inference import centre_logits, speed_up
-from models.common.pretrained import load_config, load_model, load_tokenizer
 from models.eib.encoding import PromptTokenizer
 from models.eib.model import Eib
 from models.training.dropout import QuickDropout
 from perturb.runtime.device import Device
+from perturb.runtime.pretrained import load_config, load_model, load_tokenizer
 
 
 def test_refining_in_batches_gives_what_generate_does(trained, demo_corpus, monkeypatch):

@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 import torch
 
-from models.common.pretrained import load_config, load_tokenizer
 from models.eib.decoding import decode
 from models.eib.encoding import PromptTokenizer
 from models.eib.model import Eib
 from models.eib.settings import PRESETS
+from perturb.runtime.pretrained import load_config, load_tokenizer
 
 SAMPLES = ["Why does ice float? It is light.", "Is it hot? No."]
 HYPOTHESES = ["ice is light. ice is light.", "The soup has stood for an hour, so it is cold."]

@@ -75,7 +75,7 @@ def test_nothing_is_overwritten(trained, tmp_path):
     ("name", "content", "message"),
     [
         ("config.json", "[]", "config.json is damaged"),
-        ("config.json", '{"format_version": 2, "kind": "eib"}', "format version 2"),
+        ("config.json", '{"format_version": 3, "kind": "eib"}', "format version 3"),
     ],
 )
 def test_a_damaged_or_newer_model_is_named(trained, tmp_path, name, content, message):

@@ -34,7 +34,7 @@ def test_a_run_leaves_a_model_a_log_a_plot_and_a_card(trained):
     first, *_, last = log(trained, "validation")
     assert {"compression", "v_information", "selection", "generation"} <= set(last)
     assert last["loss"] < first["loss"]
-    assert json.loads((trained / "config.json").read_text())["format_version"] == 1
+    assert json.loads((trained / "config.json").read_text())["format_version"] == 2
 
 
 def test_the_best_weights_are_kept_and_training_stops_early(train, tmp_path, monkeypatch):
@@ -80,7 +80,10 @@ def test_the_paper_preset_trains_on_the_authors_columns(demo_corpus, backbones, 
     ("fault", "message"),
     [
         (lambda losses: {n: v * torch.nan for n, v in losses.items()}, "NaN or infinite: loss"),
-        (lambda _: torch.empty(2**60, dtype=torch.uint8), "Out of memory. Try a smaller"),
+        (
+            lambda _: torch.empty(2**60, dtype=torch.uint8),
+            "Out of memory. Try a --micro-batch-size below",
+        ),
     ],
 )
 def test_faults_get_a_clear_message(train, tmp_path, monkeypatch, fault, message):

@@ -3,6 +3,7 @@ import json
 import pytest
 import torch
 from safetensors.torch import load_file
+from torch.utils.checkpoint import checkpoint
 
 import models
 from corpora.eraser import read_eraser
@@ -11,6 +12,7 @@ from mixexpl.errors import SettingsError
 from models.errors import ModelError
 from models.sparse_ib.model import SparseIb
 from models.sparse_ib.settings import VARIANTS
+from perturb.runtime import device
 
 
 def scores(folder, data):
@@ -89,10 +91,27 @@ def test_training_moves_every_weight_that_is_not_frozen(train, things, encoder, 
     assert end["gate.weight" if "preset" in options else "explainer.direct.weight"].any()
 
 
-def test_recomputing_activations_changes_no_weight(train, things, monkeypatch):
-    held = train(things, max_steps=4, preset="paper")
-    monkeypatch.setattr("models.sparse_ib.backbone._HELD_TOKENS", {"cpu": 1, "other": 1})
-    torch.testing.assert_close(weights(held), weights(train(things, preset="paper", max_steps=4)))
+def test_recomputing_activations_changes_no_weight(train, things, encoder, tmp_path, monkeypatch):
+    options, recomputed = {"max_steps": 4, "preset": "paper"}, []
+    held = train(things, **options)
+    monkeypatch.setattr(device, "_CPU", device.batch_sizes("cpu")._replace(held_tokens=1))
+    monkeypatch.setattr(
+        "models.sparse_ib.backbone.checkpoint",
+        lambda *given, **named: recomputed.append(1) or checkpoint(*given, **named),
+    )
+    models.train("sparse-ib", things, tmp_path, backbone=encoder, epochs=1, **options)
+    assert recomputed
+    torch.testing.assert_close(weights(held), weights(tmp_path))
+
+
+def test_the_learning_rate_is_that_of_the_heads_on_a_frozen_encoder(train, moods):
+    """Adam's first step moves a weight by the rate, which warm-up starts at a tenth of."""
+    for options, rate in (({}, 1e-2), ({"learning_rate": 0.5}, 0.5)):
+        folder = train(moods, max_steps=1, **options)
+        moved = weights(folder)["pooler.evidence.weight"].abs().max().item()
+        assert (moved, last_validation(folder)["learning_rate"]) == pytest.approx(
+            (rate / 10, rate / 10), rel=0.01
+        )
 
 
 def test_texts_of_one_sentence_are_gated_by_word(train, tmp_path):

@@ -1,4 +1,3 @@
-import gc
 import json
 import multiprocessing
 import os
@@ -6,6 +5,7 @@ from functools import partial
 
 import pytest
 import torch
+from accelerate.state import AcceleratorState
 from safetensors.torch import load_file
 
 import mixexpl
@@ -27,11 +27,8 @@ def pairs(tmp_path_factory, demo_corpus):
 
 @pytest.fixture(autouse=True)
 def quickly(monkeypatch):
-    """The plot, and the trainer's sweep for garbage, take longer than a tiny run's steps."""
+    """The plot takes longer than a tiny run's steps."""
     monkeypatch.setattr("models.training.report.write_plot", lambda *_: None)
-    gc.freeze()
-    yield
-    gc.unfreeze()
 
 
 @pytest.fixture
@@ -54,6 +51,7 @@ class Child:
         def main():
             os.environ.update({name: str(value) for name, value in environment.items()})
             torch.set_num_threads(1)
+            AcceleratorState._reset_state(reset_partial_state=True)  # As in a new process.
             try:
                 sender.send(work())
             except BaseException as error:

@@ -21,6 +21,11 @@ from models.errors import ModelError
 from models.training import resuming, run
 
 
+def interrupt():
+    """What Ctrl-C does. A real signal would be ignored under a background shell."""
+    raise KeyboardInterrupt
+
+
 @pytest.fixture
 def train(eib):
     return partial(eib, max_steps=6, validations=3, batch_size=2)
@@ -31,7 +36,7 @@ def stopped(train, tmp_path, monkeypatch):
     """A run that got Ctrl-C just after its first checkpoint."""
     save = resuming.save
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(resuming, "save", lambda *all: (save(*all), signal.raise_signal(2)))
+        patch.setattr(resuming, "save", lambda *all: (save(*all), interrupt()))
         train(out=tmp_path / "stopped")
     return tmp_path / "stopped"
 
@@ -72,7 +77,7 @@ def test_ctrl_c_says_how_to_go_on(pairs, backbones, tmp_path, monkeypatch):
     save = resuming.save
     monkeypatch.setattr("models.common.memory.keep_freed_memory", lambda: None)
     with monkeypatch.context() as patch:
-        patch.setattr(resuming, "save", lambda *all: (save(*all), signal.raise_signal(2)))
+        patch.setattr(resuming, "save", lambda *all: (save(*all), interrupt()))
         done = CliRunner().invoke(command, call)
     assert (done.exit_code, "The same command resumes" in done.stderr) == (130, True)
     assert models.Refiner(tmp_path)("Ice is cold.").prediction
@@ -129,7 +134,7 @@ def test_a_truncated_checkpoint_is_named_and_left_alone(train, stopped):
 
 def test_a_backbone_that_cant_be_had_is_named(train, backbones, tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    with pytest.raises(ModelError, match=r"Couldn't load nobody/nothing: .*connect"):
+    with pytest.raises(ModelError, match=r"Couldn't load the model nobody/nothing: "):
         train(out=tmp_path / "model", backbone="nobody/nothing")
     with pytest.raises(ModelError, match="There is no folder"):
         train(out=tmp_path / "model", backbone=str(tmp_path / "nowhere"))

@@ -1,14 +1,17 @@
 """Runs of several processes on loopback, against runs of one."""
 
+import json
 import os
 import socket
 import sys
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import pytest
 
 from models.errors import ModelError
+from models.sparse_ib.model import SparseIb
 from models.training import resuming
 from models.training.batches import Batches
 
@@ -71,7 +74,7 @@ def test_an_error_ends_all_and_the_run_resumes(eib, child, together, assert_same
         deal = Batches.deal
 
         def failing(self, step, *arguments):
-            if step.start == 6:
+            if step == 3:
                 raise ModelError("Out of memory.")
             return deal(self, step, *arguments)
 
@@ -95,9 +98,9 @@ def test_all_keep_the_first_ones_clock(eib, together, tmp_path):
     train = partial(eib, out=tmp_path, epochs=10_000, max_minutes=0.005, validations=1)
 
     def with_a_stopped_clock():
-        from models.training import supervisor
+        from models.training import loop
 
-        supervisor.time = type("Stopped", (), {"monotonic": float})
+        loop.time = type("Stopped", (), {"monotonic": float})
         return train()
 
     first, second = together(train, with_a_stopped_clock)
@@ -110,15 +113,28 @@ def test_processes_with_different_settings_are_refused(eib, together, tmp_path):
 
 
 @pytest.mark.parametrize("processes", [1, 2, 3, 7])
-@pytest.mark.parametrize("batches", [1, 2, 3])
-def test_each_row_of_a_step_is_read_once(processes, batches):
-    rows = Batches(range(5), [1] * 5, lambda examples, _: examples, rows=2)
-    dealt = [rows.deal(range(batches), number, processes) for number in range(processes)]
-    pieces = [piece for part in dealt for piece in part if piece.rows]
-    expected = [row for number in range(batches) for row in rows[number]["batch"]]
-    assert sorted(row for piece in pieces for row in piece.batch) == sorted(expected)
-    assert sum(piece.weight for piece in pieces) == pytest.approx(1)
-    assert all(part and part[0].batch for part in dealt)
+@pytest.mark.parametrize("at_once", [1, 2, 5])
+def test_a_step_has_the_same_rows_however_it_is_shared_out(processes, at_once):
+    whole, cut = (Batches(range(13), [1] * 13, rows=rows, epochs=2) for rows in (5, at_once))
+    steps = [whole.deal(step, 5)[0].batch for step in range(whole.steps(5))]
+    assert sorted(chain(*steps[:3])) == sorted(chain(*steps[3:])) == list(range(13))
+    for step, expected in enumerate(steps):
+        dealt = [cut.deal(step, 5, number, processes) for number in range(processes)]
+        pieces = [piece for piece in chain(*dealt) if piece.rows]
+        assert sorted(row for piece in pieces for row in piece.batch) == sorted(expected)
+        assert sum(piece.weight for piece in pieces) == pytest.approx(1)
+        assert max(piece.rows for piece in pieces) <= at_once
+        assert all(part and part[0].batch for part in dealt)
+
+
+def test_each_process_encodes_its_share_of_the_texts(sparse_ib, together, tmp_path, monkeypatch):
+    monkeypatch.setattr("models.sparse_ib.reading._CHUNK_ROWS", 10)
+    counts, read = [], SparseIb.read
+    monkeypatch.setattr(SparseIb, "read", lambda self, x: counts.append(len(x)) or read(self, x))
+    shares = together(*[lambda: sparse_ib(out=tmp_path, max_steps=1) and sum(counts)] * 2)
+    rows = json.loads((tmp_path / "training.json").read_text())["rows"]
+    assert sum(shares) == rows["train"] + rows["validation"]
+    assert abs(shares[0] - shares[1]) <= 10
 
 
 def test_under_torchrun_the_command_speaks_once(run, pairs, backbones, tmp_path):

@@ -11,7 +11,7 @@ from perturb.neural.infiller import Blank, Infiller
 from perturb.neural.retriever import Retriever
 from perturb.operations.infill import DEFAULT_INFILLER, Infill
 from perturb.operations.retrieve import DEFAULT_RETRIEVER, Retrieve
-from perturb.runtime import checkpoints
+from perturb.runtime import checkpoints, device
 
 TEXTS = [
     "Ice floats on water.  It is lighter than the liquid.",
@@ -39,7 +39,7 @@ def test_a_fill_only_adds_words_and_repeats_with_its_seed(model):
 
 def test_the_fast_path_gives_the_fills_of_barts_own_forward(monkeypatch):
     monkeypatch.setenv("MIXEXPL_PRECISION", "float32")
-    monkeypatch.setattr("perturb.neural.bart._ROWS_READ", 4)
+    monkeypatch.setattr(device, "_CPU", device.batch_sizes("cpu")._replace(sources=4))
     words = TEXTS[-1].split()
     sides = [(words[n * 9 : n * 11], words[n * 11 : n * 11 + 12 - n]) for n in range(10)]
 
