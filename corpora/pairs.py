@@ -1,15 +1,12 @@
 """Tables of explanation pairs, in our columns or in the EIB authors'."""
 
-import ast
-import re
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Unpack
 
-from corpora.errors import DataError
 from corpora.published.eib_release import locate
 from corpora.tables import Table, read_table
-from corpora.tables.cells import cell_text, name_key, split_named
+from corpora.tables.cells import name_key, split_named
+from corpora.tables.lists import text_lists
 from corpora.tables.source import HowToRead, Place, as_source
 
 #: The names that each text column may have, in order of preference.
@@ -91,25 +88,4 @@ def text_column(table: Table, names: tuple[str, ...]) -> list[str] | None:
 def _operations(table: Table) -> list[list[str]] | None:
     if (column := table.find(*_OPERATIONS)) is None:
         return None
-    rows = []
-    for row, cell in enumerate(table.values(column)):
-        if (names := _operation_names(cell)) is None:
-            raise DataError(
-                f"{table.where(row)}: {column!r} must hold a list of names, "
-                'such as ["negate", "shuffle"].'
-            )
-        rows.append(names)
-    return rows
-
-
-def _operation_names(cell: object) -> list[str] | None:
-    """A list of names, stored as a list, as a printed list, or with commas between them."""
-    if (text := cell_text(cell)) is not None:
-        if not text.lstrip().startswith("["):
-            return [name.strip() for name in re.split("[,;]", text) if name.strip()]
-        # pandas prints a list that it read from Parquet with no commas: ['negate' 'shuffle'].
-        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            cell = ast.literal_eval(re.sub(r"'\s+'", "', '", text.strip()))
-    if isinstance(cell, list) and all(isinstance(name, str) for name in cell):
-        return cell
-    return None
+    return text_lists(table, column, example='names, such as ["negate", "shuffle"]', commas=True)

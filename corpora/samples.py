@@ -1,9 +1,5 @@
 """Samples to explain, from a path or a name: `questions.csv`, `ecqa:test`, `eib:mixexpl_dev`."""
 
-import ast
-import json
-import re
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
@@ -14,7 +10,8 @@ from corpora.published import ecqa, eib_release
 from corpora.published.esnli import read_esnli
 from corpora.rows import SPLITS
 from corpora.tables import Table, read_table
-from corpora.tables.cells import cell_text, split_named
+from corpora.tables.cells import split_named
+from corpora.tables.lists import text_lists
 from corpora.tables.source import HowToRead, Place, Source, as_source
 from corpora.task_text import LABELS, Sample
 
@@ -29,7 +26,6 @@ _INFERENCE = {
 }
 _GOLD = (*TEXT_COLUMNS["explanation"], "taskA_pos", "Explanation_1")
 _CANDIDATES = ("candidates", "exp_because_list")
-_QUOTED = re.compile(r"""(?<=[\[\s,])(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""")
 _EXPECTED = [
     name
     for names in (*TEXT_COLUMNS.values(), *_QUESTION.values(), *_INFERENCE.values(), _GOLD)
@@ -125,24 +121,4 @@ def _inferences(table: Table) -> list[Sample]:
 def _candidates(table: Table) -> list[list[str]] | None:
     if (column := table.find(*_CANDIDATES)) is None:
         return None
-    rows = []
-    for row, cell in enumerate(table.values(column)):
-        if (text := cell_text(cell)) is not None:
-            cell = _printed_list(text.strip() or "[]")
-        if not isinstance(cell, list) or not all(isinstance(item, str) for item in cell):
-            raise DataError(
-                f"{table.where(row)}: {column!r} must hold a list of texts, "
-                'such as ["It is light.", "It is cold."].'
-            )
-        rows.append(cell)
-    return rows
-
-
-def _printed_list(text: str) -> object:
-    """A list of texts as JSON or Python prints it, or as pandas does, with no commas."""
-    with suppress(ValueError, RecursionError):
-        return json.loads(text)
-    if re.fullmatch(r"\[[\s,]*\]", _QUOTED.sub("", text)):
-        with suppress(ValueError, SyntaxError):
-            return [ast.literal_eval(item) for item in _QUOTED.findall(text)]
-    return None
+    return text_lists(table, column, example='texts, such as ["It is light.", "It is cold."]')

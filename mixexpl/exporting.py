@@ -1,21 +1,18 @@
 """Writing a corpus in the layouts that other tools read, a shard at a time."""
 
-import csv
-import json
+import filecmp
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from corpora.rows import SPLITS
-from corpora.tables.writer import is_formula
+from corpora.tables.writer import write_chunks
 from mixexpl.arguments import several
 from mixexpl.errors import CorpusError, SettingsError
 from mixexpl.storage.files import atomic, refuse_existing
@@ -48,7 +45,7 @@ _TASK_NAMES = {"sen_making": "senmaking"}
 
 _NOTES = {
     "formula": "Put an apostrophe before {:,} cell(s) that a spreadsheet would run as a formula. "
-    "For the exact text, pass --verbatim.",
+    "For other programs, --verbatim keeps the exact text.",
     "separator": f"{{:,}} pair(s) have {_SEPARATOR} in their own text. The EIB authors' code will "
     "take it for the end of a preamble.",
 }
@@ -80,9 +77,9 @@ def export(
     """
     folder = Path(folder)
     noticed: Counter[str] = Counter()
-    convert = _converter(to, chat=chat, verbatim=verbatim, noticed=noticed)
+    convert = _converter(to, chat=chat, noticed=noticed)
     shards = _shards(folder, several(splits))
-    targets = _targets(to, out, shards, whole=not splits)
+    targets = _targets(to, out, shards)
     for path in targets:
         if path.resolve() == folder.resolve() / MANIFEST or (
             path.resolve().is_relative_to(folder.resolve() / DATA)
@@ -90,20 +87,52 @@ def export(
             raise SettingsError(f"{path} would be part of the corpus itself. Name another path.")
         refuse_existing(path, overwrite=overwrite)
 
+    def write(own: list[Shard], path: Path, suffix: str) -> int:
+        chunks = _chunks(folder, own, convert)
+        return write_chunks(chunks, path, suffix=suffix, verbatim=verbatim, quiet=True)
+
     files: dict[Path, Counter[str]] = {path: Counter() for path in targets}
-
-    def batches(path: Path) -> Iterator[list[StoredRow]]:
-        for shard in targets[path]:
-            rows = read_shard(folder, shard).to_pylist()
-            if len(rows) != shard.rows:
-                raise CorpusError(f"{folder / shard.file} is not what the manifest describes.")
-            files[path][shard.split] += len(rows)
-            yield [convert(row) | {"split": shard.split} for row in rows]
-
     with ExitStack() as stack:  # No file takes its name until all are written.
-        for path in targets:
-            _WRITERS[path.suffix.lower()](batches(path), stack.enter_context(atomic(path)))
+        temporaries = [stack.enter_context(atomic(path, overwrite=overwrite)) for path in targets]
+        if Path(out) not in targets:
+            _refuse_strangers(folder, list(targets), write)
+            noticed.clear()
+        for (path, own), temporary in zip(targets.items(), temporaries, strict=True):
+            guards = write(own, temporary, path.suffix)
+            noticed["formula"] += guards
+            for shard in own:
+                files[path][shard.split] += shard.rows
     return Exported(files, [_NOTES[kind].format(count) for kind, count in (+noticed).items()])
+
+
+def _chunks(
+    folder: Path, shards: list[Shard], convert: Callable[[StoredRow], StoredRow]
+) -> Iterator[dict[str, list[Any]]]:
+    for shard in shards:
+        rows = [convert(row) for row in read_shard(folder, shard).to_pylist()]
+        if len(rows) != shard.rows:
+            raise CorpusError(f"{folder / shard.file} is not what the manifest describes.")
+        columns = {name: [row[name] for row in rows] for name in rows[0]}
+        yield columns | {"split": [shard.split] * len(rows)}
+
+
+def _refuse_strangers(
+    folder: Path, targets: list[Path], write: Callable[[list[Shard], Path, str], int]
+) -> None:
+    """The file of a split that we don't write may stay only if it is what we would write."""
+    for split in SPLITS:
+        file = targets[0].with_stem(split)
+        if file in targets or not file.exists():
+            continue
+        own = [shard for shard in _shards(folder, ()) if shard.split == split]
+        with TemporaryDirectory() as scratch:
+            if own:
+                write(own, Path(scratch, file.name), file.suffix)
+            if not own or not filecmp.cmp(file, Path(scratch, file.name), shallow=False):
+                raise SettingsError(
+                    f"{file} is from another export, and this one has no {split} split to "
+                    "replace it. Remove it, or name another folder."
+                )
 
 
 def _shards(folder: Path, splits: Sequence[str]) -> list[Shard]:
@@ -120,9 +149,7 @@ def _shards(folder: Path, splits: Sequence[str]) -> list[Shard]:
     return [shard for shard in shards if shard.split in (splits or present)]
 
 
-def _targets(
-    to: str, out: str | Path, shards: list[Shard], *, whole: bool
-) -> dict[Path, list[Shard]]:
+def _targets(to: str, out: str | Path, shards: list[Shard]) -> dict[Path, list[Shard]]:
     """The files to write, and the shards that go into each."""
     path, suffixes = Path(out), LAYOUTS[to]
     if path.suffix and not path.is_dir() and not str(out).endswith(("/", os.sep)):
@@ -134,25 +161,17 @@ def _targets(
         return {path: shards}
     if path.exists() and not path.is_dir():
         raise SettingsError(f"{path} is a file, and a name with no extension must be a folder.")
-    targets = {}
-    for split in SPLITS:
-        file = path / f"{split}{suffixes[0]}"
-        if own := [shard for shard in shards if shard.split == split]:
-            targets[file] = own
-        elif whole and file.exists():
-            raise SettingsError(
-                f"{file} is from another export, and this corpus has no {split} split to replace "
-                "it. Remove it, or name another folder."
-            )
-    return targets
+    return {
+        path / f"{split}{suffixes[0]}": own
+        for split in SPLITS
+        if (own := [shard for shard in shards if shard.split == split])
+    }
 
 
 # Layouts: each turns a stored row into the row to write.
 
 
-def _converter(
-    to: str, *, chat: bool, verbatim: bool, noticed: Counter[str]
-) -> Callable[[StoredRow], StoredRow]:
+def _converter(to: str, *, chat: bool, noticed: Counter[str]) -> Callable[[StoredRow], StoredRow]:
     if to not in LAYOUTS:
         raise SettingsError(f"There is no layout {to!r}; choose from {', '.join(LAYOUTS)}.")
     if to in _TRL:
@@ -161,10 +180,10 @@ def _converter(
         )
     if chat:
         raise SettingsError(f"--chat goes with {' and '.join(_TRL)}, not with {to}.")
-    return partial(_eib, verbatim=verbatim, noticed=noticed) if to == "eib-csv" else dict
+    return partial(_eib, noticed=noticed) if to == "eib-csv" else dict
 
 
-def _eib(row: StoredRow, *, verbatim: bool, noticed: Counter[str]) -> StoredRow:
+def _eib(row: StoredRow, *, noticed: Counter[str]) -> StoredRow:
     corpus = row["corpus"]
     subject = _SUBJECTS.get(corpus, _OTHER_SUBJECT)
     introduction = _INTRODUCTIONS.get(corpus, f"This is {subject}.")
@@ -178,9 +197,7 @@ def _eib(row: StoredRow, *, verbatim: bool, noticed: Counter[str]) -> StoredRow:
         "id": row["id"],
     }
     noticed["separator"] += sum(cell.count(_SEPARATOR) for cell in cells.values()) > 2
-    formulas = [] if verbatim else [name for name, cell in cells.items() if is_formula(cell)]
-    noticed["formula"] += len(formulas)
-    return cells | {name: f"'{cells[name]}" for name in formulas}
+    return cells
 
 
 def _preference(row: StoredRow) -> dict[str, str]:
@@ -218,45 +235,3 @@ def _as_messages(texts: dict[str, str]) -> StoredRow:
 
 
 _TRL = {"preference": _preference, "prompt-completion": _prompt_completion}
-
-
-# File formats: each takes rows in batches, none of them empty.
-
-
-def _write_csv(batches: Iterable[list[StoredRow]], path: Path) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        for number, rows in enumerate(batches):
-            if not number:
-                writer.writerow(rows[0])
-            writer.writerows(row.values() for row in rows)
-
-
-def _write_json_lines(batches: Iterable[list[StoredRow]], path: Path) -> None:
-    with path.open("w", encoding="utf-8") as file:
-        file.writelines(f"{json.dumps(row)}\n" for rows in batches for row in rows)
-
-
-def _write_json(batches: Iterable[list[StoredRow]], path: Path) -> None:
-    with path.open("w", encoding="utf-8") as file:
-        for number, rows in enumerate(batches):
-            file.write((",\n" if number else "[\n") + ",\n".join(map(json.dumps, rows)))
-        file.write("\n]\n")
-
-
-def _write_parquet(batches: Iterable[list[StoredRow]], path: Path) -> None:
-    tables = map(pa.Table.from_pylist, batches)
-    first = next(tables)
-    with pq.ParquetWriter(path, first.schema) as writer:
-        writer.write_table(first)
-        for table in tables:
-            writer.write_table(table)
-
-
-_WRITERS: dict[str, Callable[[Iterable[list[StoredRow]], Path], None]] = {
-    ".csv": _write_csv,
-    ".jsonl": _write_json_lines,
-    ".ndjson": _write_json_lines,
-    ".json": _write_json,
-    ".parquet": _write_parquet,
-}

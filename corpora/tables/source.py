@@ -1,9 +1,9 @@
 """Where a table is, and how to read it: one value, from a command down to the reader."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self, TypeAlias, TypedDict, Unpack
+from typing import Any, Protocol, Self, TypeAlias, TypedDict, Unpack, runtime_checkable
 
 
 class HowToRead(TypedDict, total=False):
@@ -13,14 +13,24 @@ class HowToRead(TypedDict, total=False):
     sheet: str | None
 
 
+@runtime_checkable
+class Frame(Protocol):
+    """A table in memory: a pandas DataFrame, a `Dataset` or `DatasetDict`, or an Arrow table."""
+
+    @property
+    def shape(self) -> Any: ...
+
+
 @dataclass(frozen=True)
 class Source:
-    #: A path, or a name that its reader knows, such as `ecqa:test`.
+    #: A path, a glob, or a name that its reader knows, such as `ecqa:test`.
     name: str
     #: Of a text file.
     encoding: str = "utf-8"
     #: Of a workbook.
     sheet: str | None = None
+    #: If there is one, it is the table, and `name` is only for messages.
+    frame: Frame | None = field(default=None, compare=False, repr=False)
 
     def __str__(self) -> str:
         return self.name
@@ -31,21 +41,23 @@ class Source:
 
     def at(self, name: str | Path) -> Self:
         """Another table, read in the same way."""
-        return replace(self, name=str(name))
+        return self if str(name) == self.name else replace(self, name=str(name), frame=None)
 
 
-Place: TypeAlias = Source | str | Path
+Place: TypeAlias = Source | str | Path | Frame
 Places: TypeAlias = Place | Sequence[Place]
 
 
 def as_source(place: Place, **how: Unpack[HowToRead]) -> Source:
     if unknown := how.keys() - HowToRead.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    if isinstance(place, Frame):
+        place = Source(f"<{type(place).__name__}>", frame=place)
     return replace(place if isinstance(place, Source) else Source(str(place)), **how)
 
 
-def as_sources(places: Places, **how: Unpack[HowToRead]) -> list[Source]:
-    each = [places] if isinstance(places, Source | str | Path) else places
+def as_sources(places: Places | None, **how: Unpack[HowToRead]) -> list[Source]:
+    each = [places] if isinstance(places, Source | str | Path | Frame) else places or ()
     return [as_source(place, **how) for place in each]
 
 

@@ -1,18 +1,43 @@
 """A table in memory, whatever file it came from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import pyarrow as pa
 
 from corpora.errors import DataError
 from corpora.tables.cells import SPLIT_SPELLINGS, cell_text, name_key, split_named
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 #: Columns that a file stores with a type stay in Arrow, so that writing them keeps the type.
 Column: TypeAlias = Sequence[Any] | pa.ChunkedArray
 
 _NAMES_SHOWN = 30
+_ABSENT = object()
+
+
+class Origin(NamedTuple):
+    """The file that a row came from."""
+
+    name: str
+    unit: str
+    #: The split that the file's or its folder's name spells.
+    split: str | None
+
+
+@dataclass
+class Remarks:
+    """What a reader noticed beside the rows."""
+
+    #: For the user.
+    messages: list[str] = field(default_factory=list)
+    #: What the file holds that is in no row, such as "a title".
+    extras: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,18 +50,59 @@ class Table:
     #: Where each row starts in the file, counted from 1 in `unit`s.
     positions: Sequence[int]
     unit: str = "row"
+    #: One for each row, if a reader made the table.
+    origins: Sequence[Origin] = ()
+    files: tuple[Path, ...] = ()
+    #: What the files hold that is in no row: a title, other keys, other sheets.
+    extras: tuple[str, ...] = ()
+    #: Arrow's, in which pandas keeps its index and its types.
+    metadata: dict[bytes, bytes] | None = None
+    #: Of a chunk: how many rows come before it, and how many all the chunks have.
+    start: int = 0
+    total: int | None = None
+    #: Of a chunk: the expected dotted names that a row of any chunk has.
+    nested: frozenset[str] = frozenset()
 
     def __len__(self) -> int:
         return len(self.positions)
 
     def where(self, row: int) -> str:
         """The place of a row (counted from 0) for a message: `reviews.csv, line 7`."""
-        return f"{self.name}, {self.unit} {self.positions[row]}"
+        origin = self.origins[row] if self.origins else self
+        return f"{origin.name}, {origin.unit} {self.positions[row]}"
+
+    def with_columns(self, columns: Mapping[str, Column]) -> Self:
+        return replace(self, columns={**self.columns, **columns})
+
+    def rows(self, start: int, stop: int) -> Self:
+        return replace(
+            self,
+            columns={name: cells[start:stop] for name, cells in self.columns.items()},
+            positions=self.positions[start:stop],
+            origins=self.origins[start:stop],
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        """As a pandas DataFrame, with the index and the types that it had, if it was one."""
+        import pandas as pd
+
+        typed = {
+            n: cells for n, cells in self.columns.items() if isinstance(cells, pa.ChunkedArray)
+        }
+        if not typed:
+            return pd.DataFrame(self.columns)
+        frame = pa.table(typed, metadata=self.metadata).to_pandas()
+        frame.columns = frame.columns.map(str)
+        for name, cells in self.columns.items():
+            if name not in typed:
+                frame[name] = pd.Series(cells).array
+        return frame[[name for name in self.columns if name in frame.columns]]
 
     def find(self, *names: str) -> str | None:
         """The column called by the first of `names` that matches one.
 
         Case, spaces, hyphens and underscores matter only between columns that differ in no more.
+        A dotted name, such as `meta.text` or `choices.0.text`, finds a field inside a column.
         """
         for name in names:
             if name in self.columns:
@@ -49,6 +115,8 @@ class Table:
                 )
             if found:
                 return found[0]
+            if name in self.nested or any(c is not _ABSENT for c in self._inner_cells(name)):
+                return name
         return None
 
     def require(self, *names: str, option: str | None = None) -> str:
@@ -73,9 +141,30 @@ class Table:
             )
         return split
 
+    def splits(self, column: str = "split") -> list[str] | None:
+        """Each row's split: its cell's, or else that in its file's name. None if there is neither.
+
+        It is `train`, `validation` or `test` however spelled; any other cell stays as written.
+        """
+        implied = [origin.split or "" for origin in self.origins] or [""] * len(self)
+        if (found := self.find(column)) is None:
+            return implied if any(implied) else None
+        cells = zip(self.text(found), implied, strict=True)
+        return [(split_named(cell) or cell) if cell.strip() else split for cell, split in cells]
+
+    def _inner_cells(self, name: str) -> list[Any]:
+        outer = [column for column in self.columns if name.startswith(f"{column}.")]
+        if not outer:
+            return []
+        column = max(outer, key=len)
+        keys = name.removeprefix(f"{column}.").split(".")
+        return [reduce(_inner, keys, cell) for cell in self.values(column)]
+
     def values(self, column: str) -> list[Any]:
         """A column's cells as the file types them. In CSV and TSV all are text."""
-        return column_values(self.columns[column])
+        if column in self.columns:
+            return column_values(self.columns[column])
+        return [None if cell is _ABSENT else cell for cell in self._inner_cells(column)]
 
     def text(self, column: str) -> list[str]:
         """A column's cells as text. A missing cell is empty; a nested one is an error."""
@@ -84,11 +173,17 @@ class Table:
             if (text := cell_text(cell)) is None:
                 kind = {"dict": "an object", "bytes": "bytes"}.get(type(cell).__name__, "a list")
                 raise DataError(
-                    f"{self.where(row)}: {column!r} holds {kind}, not text. "
-                    "Use a column with one text in each row."
+                    f"{self.where(row)}: {column!r} holds {kind}, not text. Use a column with "
+                    f"one text in each row, or name a field in it, as in {column}.KEY."
                 )
             texts.append(text)
         return texts
+
+
+def _inner(cell: Any, key: str) -> Any:
+    if isinstance(cell, list) and key.isdecimal() and int(key) < len(cell):
+        return cell[int(key)]
+    return cell.get(key, _ABSENT) if isinstance(cell, dict) else _ABSENT
 
 
 def column_values(column: Column) -> list[Any]:

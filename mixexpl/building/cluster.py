@@ -1,28 +1,23 @@
 """Running shard tasks on a Dask cluster whose machines share the build's folder."""
 
-import getpass
 import pickle
-import tempfile
 import time
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import Any
-
-from filelock import BaseFileLock, FileLock, Timeout
 
 import mixexpl
 from mixexpl.building.fingerprints import model_fingerprints
 from mixexpl.building.shards import ShardTask, build_shard
+from mixexpl.building.workers import take_gpu
 from mixexpl.errors import CorpusError, SettingsError
 from perturb import PerturbError
 from perturb.runtime.device import Device, choose_device
 
 CONNECT_SECONDS = 10
-#: How long a build waits while the cluster has no worker.
+#: How long a build waits while the cluster has no worker that takes shards.
 WORKER_SECONDS = 30
 _RESUME = "Finished shards are kept, and the same command resumes."
 
@@ -91,16 +86,24 @@ class Cluster:
     def _wait_for_a_worker(self) -> None:
         deadline = time.monotonic() + WORKER_SECONDS
         try:
-            while not self._client.nthreads():
+            while not self._client.run_on_scheduler(_has_active_worker):
                 if time.monotonic() > deadline:
-                    raise CorpusError(
-                        f"The scheduler at {self._address} has had no workers for {WORKER_SECONDS} "
-                        f"seconds. Start some with `dask worker {self._address} --nthreads 1`, "
-                        "and run the command again."
-                    )
+                    raise self._idle()
                 time.sleep(0.2)
         except (OSError, AttributeError) as error:  # A closed client's scheduler is None.
             raise self._lost() from error
+
+    def _idle(self) -> CorpusError:
+        start = f"`dask worker {self._address} --nthreads 1 --memory-limit 0`"
+        if self._client.nthreads():
+            return CorpusError(
+                f"Every worker has been paused for {WORKER_SECONDS} seconds, as Dask pauses one "
+                f"near its memory limit. Each needs up to 3 GB: start them with {start}. {_RESUME}"
+            )
+        return CorpusError(
+            f"The scheduler at {self._address} has had no workers for {WORKER_SECONDS} seconds. "
+            f"Start some with {start}, and run the command again."
+        )
 
     def _lost(self) -> CorpusError:
         return CorpusError(f"Lost the scheduler at {self._address}. {_RESUME}")
@@ -129,7 +132,13 @@ def _named(device: Device | None) -> str:
     return f"{device.name} in {device.precision}" if device else "no model"
 
 
-# What follows runs on the workers.
+# What follows runs on the cluster.
+
+
+def _has_active_worker(dask_scheduler: Any) -> bool:
+    """A paused worker still finishes the shard that it is on."""
+    workers = dask_scheduler.workers.values()
+    return any(worker.status.name == "running" or worker.executing for worker in workers)
 
 
 def _describe(version: str, neural: bool, dask_worker: Any) -> Device | None:
@@ -148,10 +157,7 @@ def _build(pickled: bytes, setup: _Setup) -> int:
         _check(task, setup, worker)
     except (CorpusError, PerturbError, SettingsError) as error:
         raise CorpusError(f"The worker {worker.address} can't take part: {error}") from error
-    if setup.device and setup.device.name == "cuda":
-        import torch
-
-        torch.cuda.set_device(own_gpu(torch.cuda.device_count())[0])
+    take_gpu(setup.device)
     return build_shard(task)
 
 
@@ -167,16 +173,3 @@ def _check(task: ShardTask, setup: _Setup, worker: Any) -> None:
     for name, fingerprint in model_fingerprints(task.recipe).items():
         if fingerprint != setup.models[name]:
             raise CorpusError(f"it has another version of the model {name}.")
-
-
-@cache
-def own_gpu(count: int) -> tuple[int, BaseFileLock]:
-    """The GPU with the fewest workers on this machine, and a lock that is held until we end."""
-    seat = 0
-    while True:
-        name = f"mixexpl-{getpass.getuser()}-gpu-seat-{seat}"
-        lock = FileLock(Path(tempfile.gettempdir(), name), blocking=False)
-        with suppress(Timeout):
-            lock.acquire()
-            return seat % count, lock
-        seat += 1

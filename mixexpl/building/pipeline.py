@@ -17,7 +17,7 @@ from mixexpl.building.cluster import Cluster, connect
 from mixexpl.building.fingerprints import model_fingerprints
 from mixexpl.building.selection import Limits, select
 from mixexpl.building.shards import ShardTask, plan_shards
-from mixexpl.building.sources import published_sources, with_distinct_names
+from mixexpl.building.sources import distinct, published_sources, with_distinct_names
 from mixexpl.building.workers import default_workers, run_shards
 from mixexpl.errors import SettingsError
 from mixexpl.recipe import Recipe, load_recipe
@@ -126,11 +126,13 @@ def _settings(
 ) -> dict[str, Any]:
     """All that decides the rows, as it reads back from JSON. Fetches the models on first use."""
     parsing.locate()
-    models = {parsing.MODEL: parsing.VERSION} | model_fingerprints(recipe)
+    models = {parsing.MODEL: parsing.VERSION} | _without_folders(model_fingerprints(recipe))
     files = [Path(name.rpartition(":")[0]) for name in recipe.operations if ".py:" in name]
     settings = {
         "mixexpl": __version__,
-        "recipe": recipe.model_dump(),
+        "recipe": recipe.model_dump()
+        | {"operations": _without_folders(recipe.operations)}
+        | {key: _without_folder(getattr(recipe, key)) for key in ("retriever", "infiller")},
         "seed": seed,
         "variants": variants,
         "limits": limits,
@@ -144,10 +146,21 @@ def _settings(
             for source in sources
         },
         "models": models,
-        "operation_files": {path.name: file_sha256(path) for path in files},
+        "operation_files": _without_folders({str(path): file_sha256(path) for path in files}),
         "device": asdict(device) if device else None,
     }
     return json.loads(json.dumps(settings))
+
+
+def _without_folder(name: str) -> str:
+    """A manifest is passed on, so it names the author's files and not where they lie."""
+    is_local = ".py:" in name or Path(name).is_absolute() or Path(name).exists()
+    return Path(name).name if is_local else name
+
+
+def _without_folders(values: dict[str, Any]) -> dict[str, Any]:
+    names = distinct(map(_without_folder, values))
+    return dict(zip(names, values.values(), strict=True))
 
 
 def _run(
@@ -164,7 +177,7 @@ def _run(
     running = (
         cluster.run_shards(waiting, device)
         if cluster
-        else run_shards(waiting, workers or default_workers(tasks, on_gpu=on_gpu))
+        else run_shards(waiting, workers or default_workers(tasks, on_gpu=on_gpu), device)
     )
     total, left = (sum(len(task.items) for task in group) for group in (tasks, waiting))
     with progress_bars(show=progress) as bars, closing(running) as done:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,10 +32,12 @@ def published_sources(
 
 def with_distinct_names(sources: Sequence[SourceCorpus]) -> list[SourceCorpus]:
     """Two files of one name, from different folders, become `name` and `name~2`."""
+    names = distinct(source.name for source in sources)
+    return [replace(source, name=name) for source, name in zip(sources, names, strict=True)]
+
+
+def distinct(names: Iterable[str]) -> Iterator[str]:
     uses: Counter[str] = Counter()
-    distinct = []
-    for source in sources:
-        uses[source.name] += 1
-        number = uses[source.name]
-        distinct.append(replace(source, name=f"{source.name}~{number}") if number > 1 else source)
-    return distinct
+    for name in names:
+        uses[name] += 1
+        yield f"{name}~{uses[name]}" if uses[name] > 1 else name

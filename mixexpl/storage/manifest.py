@@ -1,11 +1,13 @@
 """The record of a build: its settings, its shards, and what became of every source row."""
 
 import json
+import re
 from collections import Counter
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from corpora.rows import SPLITS
 from mixexpl.errors import CorpusError
 
 FORMAT_VERSION = 1
@@ -27,6 +29,12 @@ class Shard:
     split: str
     rows: int
     sha256: str
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(rf"{DATA}/\w[\w.-]*", self.file):
+            raise ValueError(f"the shard {self.file!r} isn't a file in {DATA}/")
+        if self.split not in SPLITS or not isinstance(self.rows, int):
+            raise ValueError(f"the shard {self.file!r} has no known split or number of rows")
 
 
 @dataclass(kw_only=True)
@@ -96,7 +104,7 @@ class Manifest:
                 finished=record.pop("finished"),
                 settings=record,
             )
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise CorpusError(f"{path} is damaged, or not a mixexpl manifest: {error!r}") from error
 
 
@@ -109,6 +117,18 @@ def _tally(record: dict[str, Any]) -> Tally:
 
 def read_manifest(folder: Path, *, allow_unfinished: bool = False) -> Manifest:
     """The manifest of a build. That of an unfinished one lists the shards written so far."""
+    manifest = _stored_manifest(folder, allow_unfinished=allow_unfinished)
+    # In Hugging Face's cache every file, the manifest too, is a link into one other folder.
+    homes = {folder.resolve() / DATA, (folder / MANIFEST).resolve().parent}
+    for shard in manifest.shards:
+        if (folder / shard.file).resolve().parent not in homes:
+            raise CorpusError(
+                f"{folder / shard.file} leads outside {folder}. Put the file itself there."
+            )
+    return manifest
+
+
+def _stored_manifest(folder: Path, *, allow_unfinished: bool) -> Manifest:
     if (folder / MANIFEST).is_file():
         return Manifest.from_file(folder / MANIFEST)
     if not (folder / PLAN).is_file():

@@ -162,6 +162,30 @@ def test_a_split_left_by_another_export_is_refused(demo_corpus, one_pair, tmp_pa
         mixexpl.export(one_pair(), to="jsonl", out=tmp_path / "out", overwrite=True)
 
 
+def test_one_split_goes_only_beside_its_own_corpus(demo_corpus, tmp_path):
+    out = tmp_path / "out"
+    for split in ("test", "train"):
+        mixexpl.export(demo_corpus, to="jsonl", out=out, splits=[split])
+    before = {path.name: path.read_bytes() for path in out.iterdir()}
+    assert before.keys() == {"train.jsonl", "test.jsonl"}
+    mixexpl.build(tmp_path / "other", demo=True, corpora=["aqua_rat"], recipe="rules")
+    with pytest.raises(SettingsError, match=r"test\.jsonl is from another export"):
+        mixexpl.export(tmp_path / "other", to="jsonl", out=out, splits=["train"], overwrite=True)
+    assert {path.name: path.read_bytes() for path in out.iterdir()} == before
+
+
+@pytest.mark.parametrize("file", ["../own.parquet", "/own.parquet", "data/../../own.parquet", ""])
+def test_a_manifest_leads_nowhere_outside_its_folder(one_pair, tmp_path, file):
+    corpus, shard = one_pair(), "data/train-00000.parquet"
+    (corpus / shard).rename(tmp_path / "own.parquet")
+    if file:
+        (corpus / MANIFEST).write_text((corpus / MANIFEST).read_text().replace(shard, file))
+    else:
+        (corpus / shard).symlink_to(tmp_path / "own.parquet")
+    with pytest.raises(CorpusError, match=r"isn't a file in data/|leads outside"):
+        mixexpl.export(corpus, to="jsonl", out=tmp_path / "out.jsonl")
+
+
 def test_the_corpus_is_never_written_over(one_pair):
     corpus = one_pair()
     for name in (MANIFEST, "data/train-00000.parquet"):

@@ -7,13 +7,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from distributed import Client, LocalCluster, Worker
 from typer.testing import CliRunner
 
 import mixexpl
-from mixexpl.building import cluster
+from mixexpl.building import cluster, workers
 from mixexpl.commands import app
 from mixexpl.errors import CorpusError, SettingsError
 from mixexpl.recipe import Recipe
@@ -128,6 +129,28 @@ def test_no_workers_and_threaded_workers_are_refused(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+def test_workers_that_are_all_paused_are_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.1)
+    monkeypatch.setattr(cluster.Cluster, "device", lambda *_, **__: None)
+    small = LOOPBACK | {"protocol": "tcp", "worker_class": Worker, "memory_limit": "10MB"}
+    with LocalCluster(n_workers=1, processes=False, **small) as local:
+        while local.scheduler.running:
+            time.sleep(0.02)
+        with pytest.raises(CorpusError, match=r"paused.*--memory-limit 0"):
+            build(tmp_path, scheduler=local.scheduler_address)
+
+
+@pytest.mark.parametrize(("gigabytes", "count"), [([80], 4), ([80, 16], 4), ([4], 1), ([], 4)])
+def test_local_workers_are_sized_by_the_gpus(monkeypatch, gigabytes, count):
+    cards = [SimpleNamespace(total_memory=size * 2**30) for size in gigabytes]
+    cuda = SimpleNamespace(device_count=cards.__len__, get_device_properties=cards.__getitem__)
+    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(cuda=cuda))
+    monkeypatch.setattr(workers.loky, "cpu_count", lambda: 16)
+    monkeypatch.setattr(workers.psutil, "virtual_memory", lambda: SimpleNamespace(available=2**40))
+    tasks = [SimpleNamespace(items=range(100_000), variants=1)]
+    assert workers.default_workers(tasks, on_gpu=True) == count
+
+
 def test_a_lost_scheduler_is_named_and_the_build_resumes_here(tmp_path, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 2)
     monkeypatch.setattr(cluster.Cluster, "device", lambda *_, **__: None)
@@ -158,8 +181,8 @@ def test_wrong_addresses_and_calls(tmp_path, monkeypatch):
 
 
 def test_the_workers_of_a_machine_take_turns_at_its_gpus(tmp_path, monkeypatch):
-    monkeypatch.setattr(cluster.tempfile, "tempdir", str(tmp_path))
-    seats = [cluster.own_gpu.__wrapped__(2) for _ in range(3)]
+    monkeypatch.setattr(workers.tempfile, "tempdir", str(tmp_path))
+    seats = [workers.own_gpu.__wrapped__(2) for _ in range(3)]
     assert [gpu for gpu, _ in seats] == [0, 1, 0]
     seats[1][1].release()
-    assert cluster.own_gpu.__wrapped__(2)[0] == 1
+    assert workers.own_gpu.__wrapped__(2)[0] == 1

@@ -149,10 +149,10 @@ def test_a_read_only_folder_is_named(tmp_path, monkeypatch):
 def test_a_task_of_an_earlier_run_can_write_nothing(whole, tmp_path, monkeypatch):
     tasks = []
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(building, "run_shards", lambda given, _: tasks.extend(given) or 1 / 0)
+        patch.setattr(building, "run_shards", lambda given, *_: tasks.extend(given) or 1 / 0)
         build(tmp_path, seed=1)
 
-    def run_beside_a_straggler(given, _):
+    def run_beside_a_straggler(given, *_):
         yield from map(build_shard, given)
         with pytest.raises(FileNotFoundError):
             build_shard(tasks[0])
@@ -191,6 +191,18 @@ def test_an_enormous_row_is_counted_and_the_rest_are_built(tmp_path):
     manifest = mixexpl.build(tmp_path / "out", inputs=[table], recipe="rules")
     assert (manifest.rows, manifest.corpora["own"].skipped) == (2, {"too-long": 1})
     assert mixexpl.verify(tmp_path / "out").ok
+
+
+def test_a_corpus_holds_none_of_its_authors_paths(tmp_path):
+    (tmp_path / "own.csv").write_text("explanation\nIce is cold.\n")
+    (tmp_path / "ops.py").write_text(
+        "from perturb import Edit, Operation\nclass Shout(Operation):\n"
+        "    def propose(self, draft, rng): return [Edit.insert(at=len(draft.text), text='!')]"
+    )
+    recipe = Recipe(operations={f"{tmp_path}/ops.py:Shout": 1}, retriever=f"{tmp_path}/model")
+    manifest = mixexpl.build(tmp_path / "out", inputs=[tmp_path / "own.csv"], recipe=recipe)
+    assert manifest.settings["recipe"]["operations"] == {"ops.py:Shout": 1}
+    assert not any(str(tmp_path).encode() in data for data in files(tmp_path / "out").values())
 
 
 class EmptyHub(BaseHTTPRequestHandler):
