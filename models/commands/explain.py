@@ -40,7 +40,10 @@ def explain(
         Path | None, typer.Option(metavar="DIR", help="A trained filter, which chooses one.")
     ] = None,
     refiner: Annotated[
-        str | None, typer.Option(metavar="DIR", help="A trained EIB model, or bottlesum.")
+        str | None,
+        typer.Option(
+            metavar="MODEL", help="default for the bundled model, a folder, a Hub id, or bottlesum."
+        ),
     ] = None,
     template: Annotated[
         list[str] | None,

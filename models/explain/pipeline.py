@@ -23,8 +23,11 @@ from models.explain.journal import journal_for
 from models.explain.prompts import Reply, requests_by_row
 from models.explain.settings import FILTERED_CANDIDATES, Prompting
 from models.filter.settings import KIND as FILTER
+from models.refined import Refined
 from models.refining import refiner_kind
 from perturb.text.identity import digest
+
+_REFINED_COLUMNS = [field.name for field in fields(Refined)]
 
 
 def explain_table(
@@ -40,6 +43,7 @@ def explain_table(
 ) -> dict[str, list[Any]]:
     """Write the table's rows and columns to `out`, with each step's text, and return that text.
 
+    `refiner` is "default" for the bundled model, a folder, a Hub id or "bottlesum".
     `options` are `encoding`, `sheet` and the fields of `Prompting`.
     After an interruption, the same call resumes.
     """
@@ -56,13 +60,15 @@ def explain_table(
     rows = read_samples(source)
     if prompting and (rows.candidates is not None or rows.hypothesis is not None):
         held = "hypotheses" if rows.candidates is None else "candidates"
-        tell(f"Prompting is skipped, as {file} already has a column of {held}.")
+        tell(f"Prompting is skipped, as {source} already has a column of {held}.")
         prompting = None
     elif not prompting:
         _require_work(rows, has_filter=filter is not None, has_refiner=refiner is not None)
     _refuse_replacing(rows, has_filter=filter is not None, has_refiner=refiner is not None)
     if prompting and prompting.endpoint and (taken := rows.table.find("cut_off")):
-        raise DataError(f"{file} has a column {taken!r}, which prompting would replace. Rename it.")
+        raise DataError(
+            f"{source} has a column {taken!r}, which prompting would replace. Rename it."
+        )
     columns = _kept_columns(rows)
     if NLI_HYPOTHESIS in columns and NLI_HYPOTHESIS not in rows.table.columns:
         tell(f"The inference's own hypothesis goes into the column {NLI_HYPOTHESIS!r}.")
@@ -76,7 +82,7 @@ def explain_table(
     requests = requests_by_row(rows, prompting, examples) if prompting else []
 
     added: dict[str, list[Any]] = {}
-    with journal_for(out, _settings(prompting, examples)) as journal:
+    with journal_for(out, _settings(prompting, examples), overwrite=overwrite) as journal:
         candidates, hypotheses = rows.candidates, rows.hypothesis or []
         if prompting:
             replies = steps.prompt(rows, requests, prompting, journal, progress)
@@ -93,8 +99,7 @@ def explain_table(
         added["hypothesis"] = hypotheses
         if refiner is not None:
             refined = steps.refine(rows.samples, hypotheses, refiner, journal, progress)
-            added["prediction"] = [prediction for prediction, _ in refined]
-            added["status"] = [status for _, status in refined]
+            added |= {name: [row[name] for row in refined] for name in _REFINED_COLUMNS}
         with atomic(out) as temporary:
             write_table(columns | added, temporary, suffix=suffix)
     return added
@@ -143,7 +148,7 @@ def _refuse_replacing(rows: Samples, *, has_filter: bool, has_refiner: bool) -> 
                     f"{rows.table.where(row)}: the hypothesis is none of the candidates, and "
                     "filtering would replace it. Rename its column."
                 )
-    if has_refiner and (taken := rows.table.find("prediction", "status")):
+    if has_refiner and (taken := rows.table.find(*_REFINED_COLUMNS)):
         raise DataError(
             f"{rows.table.name} has a column {taken!r}, which refining would replace. Rename it."
         )

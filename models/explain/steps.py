@@ -1,6 +1,7 @@
 """The three steps. Each adds its results to the journal as it goes, and skips what is there."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from mixexpl.terminal import progress_bars, say
 from models.explain.journal import Journal
 from models.explain.prompts import Reply, Request
 from models.explain.settings import Prompting
+from models.refined import Refined
 from perturb.text.identity import digest
 
 #: A longer prompt, with its examples, is not sent.
@@ -86,20 +88,20 @@ def choose(
 def refine(
     samples: list[Sample],
     hypotheses: list[str],
-    folder: str | Path,
+    refiner: str | Path,
     journal: Journal,
     progress: bool,
-) -> list[Sequence[str]]:
-    """Each row's prediction and status."""
+) -> list[dict[str, Any]]:
+    """Each row's `Refined`, in plain values."""
     from models.refining import load_refiner
 
-    model = load_refiner(folder)
+    model = load_refiner(refiner)
 
-    def many(*columns: Sequence[str]) -> list[Sequence[str]]:
-        return [(result.prediction, result.status) for result in model.many(*columns)]
+    def many(*columns: Sequence[str]) -> list[dict[str, Any]]:
+        return [asdict(Refined(**vars(result))) for result in model.many(*columns)]
 
     rows = [(h, s.task_input, s.task_output) for h, s in zip(hypotheses, samples, strict=True)]
-    return _in_chunks("Refining", folder, many, rows, _REFINED_AT_ONCE, journal, progress)
+    return _in_chunks("Refining rows", refiner, many, rows, _REFINED_AT_ONCE, journal, progress)
 
 
 def _in_chunks(

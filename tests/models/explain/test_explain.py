@@ -2,6 +2,7 @@ import json
 import shutil
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -15,6 +16,8 @@ from models.common.pretrained import load_tokenizer
 from models.explain import local
 from models.explain.prompts import ENDINGS, Request, paper_prompt
 from models.explain.sampling import sample_top_p
+from models.refined import Refined
+from perturb.text.edits import Edit, replay
 
 
 def table(name, **columns):
@@ -46,7 +49,7 @@ def test_all_steps_equal_the_steps_one_by_one(explain, tiny, trained_filter, dem
     rows = explain(*prompting, "--filter", trained_filter, "--refiner", "eib").rows
     assert [*rows[0]] == [
         *("id", "Question", "answer", "task_input", "task_output"),
-        *("candidates", "hypothesis", "prediction", "status"),
+        *("candidates", "hypothesis", "prediction", "status", "changes"),
     ]
     assert all(len(r["candidates"]) == 8 and r["hypothesis"] in r["candidates"] for r in rows)
     assert any(row["hypothesis"] != row["candidates"][0] for row in rows)
@@ -55,6 +58,27 @@ def test_all_steps_equal_the_steps_one_by_one(explain, tiny, trained_filter, dem
     last = explain(*prompting, "--refiner", "eib", file="2.json", out="3.jsonl")
     assert last.rows == rows
     assert "Prompting is skipped" in last.stderr
+
+
+def test_a_refiners_changes_are_written_and_survive_an_interruption(explain, server, monkeypatch):
+    chunks = []
+
+    def many(hypotheses, *_):
+        chunks.append(hypotheses)
+        if len(chunks) == 2:
+            raise KeyboardInterrupt
+        return [Refined(h[4:], "refined", [Edit("needless", 0, 4, h[:4], "")]) for h in hypotheses]
+
+    monkeypatch.setattr("models.refining.load_refiner", lambda _: SimpleNamespace(many=many))
+    monkeypatch.setattr("models.explain.steps._REFINED_AT_ONCE", 3)
+    options = *server.options, "--refiner", "bottlesum"
+    assert "resumes" in explain(*options, out="out.csv").stderr
+    assert explain(*options, out="out.csv").exit_code == 0
+    assert len(chunks) == 3
+    written = read_pairs(Path("out.csv"))
+    changes = [[Edit(**e) for e in json.loads(cell)] for cell in written.table.text("changes")]
+    assert [*map(replay, written.hypothesis, changes)] == written.prediction
+    assert [len(row) for row in changes] == [1] * 6
 
 
 def test_a_row_has_its_own_seed(explain, tiny, monkeypatch):
@@ -177,6 +201,7 @@ def test_examples_come_first_and_never_give_a_row_away(explain, server):
         ("MOCK --filter nowhere", {}, 1, "holds no trained model"),
         ("MOCK --refiner FILTER", {}, 1, "kind 'filter', not 'eib'"),
         ("MOCK --refiner bottlesum", {"Status": "open"}, 1, "which refining would replace"),
+        ("MOCK --refiner bottlesum", {"changes": "none"}, 1, "which refining would replace"),
         ("MOCK", {"cut_off": 0.5}, 1, "which prompting would replace"),
         ("--filter FILTER", {"hypothesis": "Mine."}, 2, "has no candidates"),
         ("--filter FILTER", {"hypothesis": "Mine.", "candidates": ["a"]}, 1, "would replace it"),
