@@ -3,6 +3,7 @@ import os
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import sacrebleu
 from hypothesis import given
@@ -169,6 +170,13 @@ def test_bertscore_takes_the_best_reference(tiny_encoder):
     assert report["baselines"]["first_units"]["bertscore"] is None
 
 
+def test_columns_of_a_frame_with_missing_values():
+    cells = {"ours": ["Ice floats.", None, "x"], "gold": ["Ice floats.", "Oil.", None]}
+    rows = pd.DataFrame(cells, index=[7, 5, 3])
+    report = score_explanations(rows.ours, rows.gold, hypotheses=rows.gold, task_outputs=rows.ours)
+    assert (report["rows"], report["exact_match"], report["answer_kept"]) == (2, 50, 100)
+
+
 def test_more_rows_for_the_same_golds_add_no_certainty():
     once = score_explanations(OURS, GOLDS, against=GOLDS)
     often = score_explanations(OURS * 20, GOLDS * 20, against=GOLDS * 20)
@@ -208,6 +216,7 @@ def test_blank_predictions_score_zero_and_blank_references_are_counted():
     [
         (["a"], {"references": ["a", "b"]}, "lengths"),
         ([], {}, "no rows"),
+        ([["a"]], {}, "where one text is due"),
         (["a"], {"units": [[]]}, "give those too"),
         (["a"], {"hypotheses": ["a"], "units": [[{"start": 0, "end": 1}]]}, r"units\[0\], label"),
     ],
