@@ -1,4 +1,4 @@
-"""The share of real OPT-13B explanations with each fault, which sets the `llm` recipe's weights.
+"""The share of real OPT-13B explanations with each fault, which sets five of `llm`'s weights.
 
 Usage: python benchmarks/fit_llm_recipe.py DATA_DIR
 """
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from perturb.text import sentences
+from perturb.text.units import split
 
 SAMPLE_COLUMNS = {
     "candidates_ecqa_dev.csv": ["q_text", "q_ans"],
@@ -55,8 +55,8 @@ def main() -> None:
         ):
             pairs += [(text.strip(), sample) for text in cell.split("\t") if text.strip()]
     counts: Counter[str] = Counter()
-    for (text, sample), bounds in zip(pairs, sentences.split([t for t, _ in pairs]), strict=True):
-        counts.update(faults(text, [text[a:b] for a, b in bounds], sample))
+    for text, sample in pairs:
+        counts.update(faults(text, [text[u.start : u.end] for u in split(text)], sample))
     print(f"{len(pairs)} candidates")
     for fault, count in counts.items():
         print(f"{fault}: in {count / len(pairs):.0%}; weight {0.5 * count / counts.total():.2f}")

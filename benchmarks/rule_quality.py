@@ -11,7 +11,7 @@ from corpora.published.catalog import CORPORA
 from corpora.published.reading import read_corpus
 from corpora.rows import SourceRow
 from perturb import Perturber, Result
-from perturb.text import sentences
+from perturb.text.units import split
 
 GOLDS_A_CORPUS = 200
 
@@ -45,8 +45,9 @@ def main() -> None:
         ]
         texts = rng.sample(texts, min(len(texts), GOLDS_A_CORPUS))
         golds += texts
-        for text, bounds in zip(texts, sentences.split(texts), strict=True):
-            if full := [text[a:b] for a, b in bounds if is_full_sentence(text[a:b])]:
+        for text in texts:
+            prose = [text[unit.start : unit.end] for unit in split(text) if unit.is_prose]
+            if full := list(filter(is_full_sentence, prose)):
                 drawn.append(rng.choice(full))
     for operation, texts, kind in [("negate", drawn, "sentences"), ("antonym", golds, "golds")]:
         perturber = Perturber([operation], seed=options.seed)

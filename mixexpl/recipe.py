@@ -85,6 +85,8 @@ RECIPES = {
             "ramble": 0.05,
             "cut-off": 0.04,
             "lowercase": 0.25,
+            # Not fitted: OPT-13B is no chat model. Each weighs as much as `ramble`.
+            **dict.fromkeys(("announcement", "opener", "closing-summary", "sign-off"), 0.05),
         },
         repeat_families=True,
     ),

@@ -5,8 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
+from perturb.layout import Layout
 from perturb.text.identity import match_key
-from perturb.text.markup import Bounds
+from perturb.text.markup import masked
+from perturb.text.words import is_wordy
+from perturb.wording import one_line
 
 #: Bounds the cost of a search, so that time grows linearly with the number of texts.
 MAX_DONORS = 10_000
@@ -25,18 +28,19 @@ class Item:
 
 
 class Donors:
-    """The distinct sentences of a group of items."""
+    """The distinct sentences of a group of items: no heading, block, title or lead-in."""
 
-    def __init__(self, items: Sequence[Item], bounds: Sequence[list[Bounds]]) -> None:
+    def __init__(self, items: Sequence[Item], layouts: Sequence[Layout]) -> None:
         self.sentences: list[str] = []
         self._keys: list[str] = []
         self._by_owner: dict[str, set[int]] = defaultdict(set)
         numbers: dict[str, int] = {}
-        for item, spans in zip(items, bounds, strict=True):
+        for item, layout in zip(items, layouts, strict=True):
             owners = _owners(item)
-            for sentence in (item.text[start:end] for start, end in spans):
+            for slot in layout.slots:
+                sentence = one_line(item.text[slot.start : slot.end])
                 key = match_key(sentence)
-                usable = key and len(sentence.split()) in _DONOR_WORDS
+                usable = slot.is_movable and key and _is_prose(sentence)
                 if usable and key not in numbers and len(numbers) < MAX_DONORS:
                     numbers[key] = len(self.sentences)
                     self.sentences.append(sentence)
@@ -56,6 +60,12 @@ class Donors:
     def at_random(self, item: Item, text: str, rng: Random) -> Iterator[str]:
         count = len(self.sentences)
         return self.allowed(item, text, rng.sample(range(count), min(count, 32)))
+
+
+def _is_prose(sentence: str) -> bool:
+    # Chinese and Japanese have no spaces, and end their sentences with stops of their own.
+    words = len(sentence) // 2 if sentence[-1] in "。！？" else len(sentence.split())
+    return words in _DONOR_WORDS and is_wordy(masked(sentence, " "))
 
 
 def _owners(item: Item) -> list[str]:

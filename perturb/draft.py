@@ -10,39 +10,70 @@ from typing import Self
 
 from perturb.donors import Donors, Item
 from perturb.errors import PerturbError
+from perturb.layout import Layout
 from perturb.promises import words_left
+from perturb.structure import Structure, structure_of
 from perturb.text.edits import SHUFFLE, Edit, Span, noise_spans
-from perturb.text.markup import Bounds
-from perturb.text.sentences import ends_with_stop, has_line_break
+from perturb.text.markup import masked
+from perturb.wording import closed
 
-_SPACE = re.compile(r"\s*")
+_BREAK = re.compile(r"[\r\n]|<br ?/?>", re.IGNORECASE)
+_LINE_END = re.compile(rf"[^\S\r\n]*+(?:\Z|{_BREAK.pattern})", re.IGNORECASE)
+_NEEDS_NO_SPACE = tuple("。！？")
 
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
-    """A gold sentence as it now stands."""
+    """A gold sentence as it now stands, without the list or quotation marks before it."""
 
     start: int
     end: int
     text: str
+    #: 0 in running text. Each level of each list or quotation has a number of its own.
+    group: int = 0
+    #: False for a title, for a lead-in, and if it leaves a mark open.
+    is_movable: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)
 class Draft:
     item: Item
     donors: Donors
+    #: Of the gold text, with offsets into it.
+    layout: Layout
     text: str
-    #: The gold sentences that are left. Sentences that operations wrote are not among them.
+    #: The gold sentences that are left. Headings, blocks and what operations wrote are not here.
     sentences: tuple[Sentence, ...]
-    #: Where a sentence may be added: after each gold one, and after whatever was added there.
+    #: Where a sentence may be added: after each gold one but a title or lead-in, and at the text's
+    #: end, each time after whatever was added there.
     gaps: tuple[int, ...]
     edits: tuple[Edit, ...] = ()
 
     @classmethod
-    def of(cls, item: Item, bounds: Sequence[Bounds], donors: Donors) -> Self:
-        sentences = tuple(Sentence(start, end, item.text[start:end]) for start, end in bounds)
-        gaps = tuple(end for _, end in bounds)
-        return cls(item=item, donors=donors, text=item.text, sentences=sentences, gaps=gaps)
+    def of(cls, item: Item, layout: Layout, donors: Donors) -> Self:
+        text = item.text
+        sentences = tuple(
+            Sentence(slot.start, slot.end, text[slot.start : slot.end], slot.group, slot.is_movable)
+            for slot in layout.slots
+        )
+        gaps = tuple(at for at, _ in layout.gaps)
+        return cls(
+            item=item, donors=donors, layout=layout, text=text, sentences=sentences, gaps=gaps
+        )
+
+    @property
+    def movable(self) -> list[Sentence]:
+        return [sentence for sentence in self.sentences if sentence.is_movable]
+
+    @cached_property
+    def prose(self) -> str:
+        """The gold's sentences, with spaces for their literals."""
+        gold = self.item.text
+        return " ".join(masked(gold[slot.start : slot.end], " ") for slot in self.layout.slots)
+
+    @cached_property
+    def structure(self) -> Structure:
+        return structure_of(self.text)
 
     @cached_property
     def spans(self) -> list[Span]:
@@ -56,30 +87,37 @@ class Draft:
         """Whether an edit here would keep clear of what earlier operations wrote."""
         return not any(span.meets(start, end) for span in self.spans)
 
-    def space_at(self, offset: int) -> str:
-        return _SPACE.match(self.text, offset)[0]  # type: ignore[index]
+    def may_edit(self, start: int, end: int) -> bool:
+        """Whether it would also keep clear of blocks, list marks, literals and footnote marks."""
+        return self.structure.is_free(start, end) and self.is_untouched(start, end)
 
     def needs_stop_at(self, offset: int) -> bool:
         """Whether more text follows on the same line."""
-        space = self.space_at(offset)
-        return offset + len(space) < len(self.text) and not has_line_break(space)
+        return not _LINE_END.match(self.text, offset)
 
     def add_sentences(self, sentences: Sequence[str], *, at: int) -> Edit:
-        """An edit that puts sentences at offset 0 or at one of `gaps`, in the text's spacing."""
-        inner = [gap for gap in self.gaps[:-1] if gap <= at] or self.gaps[:-1]
-        space = self.space_at(inner[-1]) if inner else " "
-        own_lines = has_line_break(space)
-        added = space.join(
-            [sentence if own_lines else closed(sentence) for sentence in sentences[:-1]]
-            + [sentences[-1]]
-        )
+        """An edit that puts sentences at offset 0 or at one of `gaps`, in the text's layout."""
         if at == 0:
-            return Edit.insert(at=0, text=(added if own_lines else closed(added)) + space)
-        lead = self.text[max(0, at - 5) : at]
-        stop = "" if own_lines else closed(lead).removeprefix(lead)
-        return Edit.insert(
-            at=at, text=stop + space + (closed(added) if self.needs_stop_at(at) else added)
-        )
+            return self.prepend(sentences)
+        _, separator = self.layout.gaps[max(0, bisect_right(self.gaps, at) - 1)]
+        return self._after_gap(sentences, at, separator)
+
+    def prepend(self, sentences: Sequence[str], *, apart: bool = False) -> Edit:
+        """Sentences before the text, outside any list. `apart` asks for a paragraph."""
+        separator = self.layout.blank_line if apart else self.layout.opening
+        return Edit.insert(at=0, text=_joined([*sentences, ""], separator))
+
+    def append(self, sentences: Sequence[str], *, apart: bool = False) -> Edit:
+        """Sentences after the text, outside any list. `apart` asks for a paragraph."""
+        separator = self.layout.blank_line if apart else self.layout.closing
+        return self._after_gap(sentences, self.gaps[-1], separator)
+
+    def _after_gap(self, sentences: Sequence[str], at: int, separator: str) -> Edit:
+        lead = self.text[max(0, at - 40) : at]
+        added = _joined([lead, *sentences], separator).removeprefix(lead)
+        if self.needs_stop_at(at):
+            added = closed(added) if self.text[at].isspace() else _joined([added, ""], " ")
+        return Edit.insert(at=at, text=added)
 
     def after(self, operation: str, proposals: Sequence[Edit]) -> Self:
         """The draft with one operation's edits applied. Their offsets are into `self.text`."""
@@ -106,7 +144,7 @@ class Draft:
             start = old.start + shifts[bisect_right(ends, old.start)]
             end = old.end + shifts[bisect_left(starts, old.end)]
             if start < end and (old.start, old.end) not in replaced:
-                sentences.append(Sentence(start, end, text[start:end]))
+                sentences.append(Sentence(start, end, text[start:end], old.group, old.is_movable))
         return replace(
             self,
             text=text,
@@ -116,8 +154,10 @@ class Draft:
         )
 
 
-def closed(sentence: str) -> str:
-    """A sentence that another can follow on the same line."""
-    return (
-        sentence if ends_with_stop(sentence) or sentence.endswith(tuple(":;,")) else sentence + "."
-    )
+def _joined(sentences: Sequence[str], separator: str) -> str:
+    """On one line, each sentence but the last gets the stop and the space that it needs."""
+    if _BREAK.search(separator):
+        return separator.join(sentences)
+    leading = map(closed, sentences[:-1])
+    spaced = (each if each.endswith(_NEEDS_NO_SPACE) else each + separator for each in leading)
+    return "".join(spaced) + sentences[-1]

@@ -8,12 +8,14 @@ from random import Random
 from perturb.donors import Donors, Item
 from perturb.draft import Draft
 from perturb.errors import PerturbError
+from perturb.layout import layout_of
 from perturb.mix import Mix
 from perturb.operation import Operation, Proposal
 from perturb.promises import broken_promise
-from perturb.registry import in_running_order, resolve
+from perturb.registry import OPERATIONS, in_running_order, resolve
+from perturb.structure import keeps_structure
 from perturb.text.edits import Edit, Skip, Span
-from perturb.text.units import MAX_CHARACTERS, split
+from perturb.text.units import MAX_CHARACTERS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,9 +65,9 @@ class Perturber:
         items = [Item(text) if isinstance(text, str) else text for text in texts]
         for item in items:
             _check(item.text)
-        bounds = [[(unit.start, unit.end) for unit in split(item.text)] for item in items]
-        donors = Donors(items, bounds)
-        golds = [Draft.of(item, spans, donors) for item, spans in zip(items, bounds, strict=True)]
+        layouts = [layout_of(item.text) for item in items]
+        donors = Donors(items, layouts)
+        golds = [Draft.of(*gold, donors) for gold in zip(items, layouts, strict=True)]
         for variant in count():
             jobs = [self._job(gold, variant) for gold in golds]
             self._run(jobs)
@@ -96,6 +98,17 @@ def _check(text: str) -> None:
         raise PerturbError(f"A text isn't valid Unicode at offset {error.start}.") from error
 
 
+def _objection(name: str, edits: list[Edit], old: Draft, new: Draft) -> str | None:
+    """Why an operation's edits can't stand. A user's own may do as it likes with markup."""
+    if new.text == old.text:
+        return "no-change"
+    if name in OPERATIONS and not keeps_structure(
+        name, edits, old.text, old.structure, new.structure
+    ):
+        return "breaks-markup"
+    return broken_promise(new.item.text, new.edits)
+
+
 class _Job:
     """One text's plan, as ranks in the running order, and its draft after each step so far."""
 
@@ -115,7 +128,8 @@ class _Job:
         self._mix = mix
         self._skipped: dict[str, str] = {}
         if not gold.sentences:
-            self._skipped = {operation.name: "empty-text" for operation in operations}
+            reason = "no-prose" if gold.text.strip() else "empty-text"
+            self._skipped = {operation.name: reason for operation in operations}
         elif mix:
             for _ in range(rng.choices(list(mix.counts), list(mix.counts.values()))[0]):
                 self._draw()
@@ -134,8 +148,7 @@ class _Job:
             reason: str | None = proposal.reason or "no-reason-given"
         elif isinstance(proposal, list):
             draft = self.drafts[-1].after(name, proposal)
-            unchanged = draft.text == self.drafts[-1].text
-            reason = "no-change" if unchanged else broken_promise(draft.item.text, draft.edits)
+            reason = _objection(name, proposal, self.drafts[-1], draft)
         else:
             raise PerturbError(f"{name} must return a list of edits or a Skip, not {proposal!r}.")
         if reason is None:

@@ -10,6 +10,7 @@ from perturb.operations.antonym import Antonym
 from perturb.operations.chatter import Echo, Loop, Ramble
 from perturb.operations.infill import Infill
 from perturb.operations.negate import Negate
+from perturb.operations.padding import Announcement, ClosingSummary, Opener, SignOff
 from perturb.operations.repeat import RepeatNgram, RepeatSentence
 from perturb.operations.replace import ReplaceSentence
 from perturb.operations.retrieve import Retrieve
@@ -31,6 +32,10 @@ OPERATIONS: dict[str, type[Operation]] = {
         Echo,
         Loop,
         Ramble,
+        Announcement,
+        Opener,
+        ClosingSummary,
+        SignOff,
         CutOff,
         Lowercase,
     )

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from perturb.donors import Donors
-from perturb.draft import Draft, Sentence
+from perturb.draft import Draft
 from perturb.english import parsing
 from perturb.english.dictionary import is_english, lemmas
+from perturb.english.view import ParserView
 from perturb.operation import Operation, Proposal
 from perturb.text.edits import Edit, Skip
+from perturb.text.markup import loose_marks
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
@@ -45,27 +47,25 @@ class SentenceRewrite(Operation):
         proposals: list[Proposal] = []
         untried = {}
         for row, (draft, rng) in enumerate(zip(drafts, rngs, strict=True)):
-            if not is_english(draft.item.text):
+            if not is_english(draft.prose):
                 proposals.append(Skip("not-english"))
                 continue
             proposals.append(Skip(self.nothing_found))
             untried[row] = (
-                sentence
+                view
                 for sentence in rng.sample(draft.sentences, len(draft.sentences))
                 if len(sentence.text) <= MAX_SENTENCE_CHARACTERS
-                and len(_LETTERS.findall(sentence.text)) > 1
-                and self.may_rewrite(sentence.text)
-                and is_english(sentence.text)
+                and len(_LETTERS.findall((view := ParserView(sentence)).text)) > 1
+                and self.may_rewrite(view.text)
+                and is_english(view.text)
             )
-        while turn := [(row, s) for row, rest in untried.items() if (s := next(rest, None))]:
-            docs = _parses([sentence for _, sentence in turn], drafts[0].donors)
-            for (row, sentence), doc in zip(turn, docs, strict=True):
-                draft, offsets = drafts[row], _offsets(sentence)
-                edits = [
-                    Edit.replace(start=offsets[edit.start], end=offsets[edit.end], text=edit.after)
-                    for edit in self.rewrite(doc, _opposed_clauses(draft, offsets, doc), rngs[row])
-                ]
-                if edits and _can_apply(edits, draft):
+        while turn := [(row, v) for row, rest in untried.items() if (v := next(rest, None))]:
+            docs = _parses([view.text for _, view in turn], drafts[0].donors)
+            for (row, view), doc in zip(turn, docs, strict=True):
+                draft = drafts[row]
+                found = self.rewrite(doc, _opposed_clauses(draft, view, doc), rngs[row])
+                edits = sorted(map(view.in_draft, found), key=lambda edit: (edit.start, edit.end))
+                if edits and _can_apply(edits, draft, view):
                     proposals[row] = edits
                     del untried[row]
                 elif any(span.operation in _OPPOSING for span in draft.spans):
@@ -73,18 +73,21 @@ class SentenceRewrite(Operation):
         return proposals
 
 
-def _can_apply(edits: list[Edit], draft: Draft) -> bool:
+def _can_apply(edits: list[Edit], draft: Draft, view: ParserView) -> bool:
     """A wrong parse may give edits that overlap. That costs the sentence, and not the build."""
-    edges = [at for span in sorted((edit.start, edit.end) for edit in edits) for at in span]
-    return edges == sorted(edges) and all(draft.is_untouched(e.start, e.end) for e in edits)
+    edges = [at for edit in edits for at in (edit.start, edit.end)]
+    if edges != sorted(edges) or not all(draft.may_edit(edit.start, edit.end) for edit in edits):
+        return False
+    text, base = view.sentence.text, view.sentence.start
+    for edit in reversed(edits):
+        text = text[: edit.start - base] + edit.after + text[edit.end - base :]
+    return loose_marks(text) <= loose_marks(view.sentence.text)
 
 
-def _parses(sentences: Sequence[Sentence], group: Donors) -> list["Doc"]:
+def _parses(texts: Sequence[str], group: Donors) -> list["Doc"]:
     known = _PARSES.setdefault(group, {})
     if len(known) > _PARSES_KEPT:
         known.clear()
-    # Extra white space is a token to spaCy, and misleads the parser.
-    texts = [" ".join(sentence.text.split()) for sentence in sentences]
     new = [text for text in dict.fromkeys(texts) if text not in known]
     for text, doc in zip(new, parsing.parse(new), strict=True):
         _find_missed_verb(doc)
@@ -125,22 +128,14 @@ def _find_missed_verb(doc: "Doc") -> None:
                 return
 
 
-def _offsets(sentence: Sentence) -> Sequence[int]:
-    """Where in the text each offset of the single-spaced sentence lies."""
-    if len(" ".join(sentence.text.split())) == len(sentence.text):
-        return range(sentence.start, sentence.end + 1)
-    characters = re.finditer(r"\S|\s+", sentence.text)
-    return [*(sentence.start + character.start() for character in characters), sentence.end]
-
-
-def _opposed_clauses(draft: Draft, offsets: Sequence[int], doc: "Doc") -> set["Token"]:
+def _opposed_clauses(draft: Draft, view: ParserView, doc: "Doc") -> set["Token"]:
     """The clauses that already say the opposite, where a second flip would cancel the first."""
     return {
         clause_head(token)
         for span in draft.spans
-        if span.operation in _OPPOSING and span.start <= offsets[-1] and offsets[0] <= span.end
+        if span.operation in _OPPOSING
         for token in doc
-        if span.start <= offsets[end_of(token)] and offsets[token.idx] <= span.end
+        if span.start <= view.ends[end_of(token) - 1] and view.starts[token.idx] <= span.end
     }
 
 

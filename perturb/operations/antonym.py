@@ -69,7 +69,7 @@ class Antonym(SentenceRewrite):
             and opposite not in present  # "hot and cold" would become "cold and cold".
         ]
         count = max(1, int(SHARE_OF_KEYWORDS * len(keywords)))
-        chosen: dict[Token, Edit] = {}
+        chosen: dict[Token, list[Edit]] = {}
         for token, opposite in rng.sample(swaps, len(swaps)):
             # Opposing both a word and its modifier, as in "less harmful", would cancel out.
             linked = any(
@@ -77,7 +77,7 @@ class Antonym(SentenceRewrite):
             )
             if len(chosen) < count and not linked:
                 chosen[token] = _with_article(token, opposite)
-        return list(chosen.values())
+        return [edit for edits in chosen.values() for edit in edits]
 
 
 @lru_cache(maxsize=65536)
@@ -189,10 +189,7 @@ def _fits(token: "Token", lemma: str, antonym: str) -> bool:
     return not (token.pos_ == "ADV" and children(token.head, "neg"))
 
 
-def _with_article(token: "Token", opposite: str) -> Edit:
-    edit = swap(token, opposite)
+def _with_article(token: "Token", opposite: str) -> list[Edit]:
     if neighbour(token, -1) in ("a", "an") and neighbour(token, -1) != article_for(opposite):
-        article = token.nbor(-1)
-        fixed = swap(article, article_for(opposite)).after + article.whitespace_ + edit.after
-        return Edit.replace(start=article.idx, end=edit.end, text=fixed)
-    return edit
+        return [swap(token.nbor(-1), article_for(opposite)), swap(token, opposite)]
+    return [swap(token, opposite)]

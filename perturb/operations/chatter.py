@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from random import Random
 
-from perturb.draft import Draft, closed
+from perturb.draft import Draft
+from perturb.layout import layout_of
 from perturb.operation import Operation, Proposal
 from perturb.text.edits import Skip
-from perturb.text.sentences import STOPS
-from perturb.text.units import split
+from perturb.text.markup import masked
+from perturb.text.words import WORD
+from perturb.wording import as_clause, closed, one_line, pieces, unadorned
 
 # Model-written, in the manner of the forum posts and quiz pages that base models drift into.
 _CHAT = (
@@ -36,7 +38,6 @@ _CHAT = (
     "Question: What is {topic}?",
 )
 _LOOP_LEADS = ("", "", "So ", "And ", "I think ", "That is because ", "In other words, ", "Also, ")
-_TOPIC = re.compile(r"\b[a-z]{5,}\b")
 _FIELD = re.compile(r"^(?:Sentence \d|Premise|Hypothesis|Update) is (?!true\.)")
 
 
@@ -44,37 +45,38 @@ class Echo(Operation):
     """Restate a sentence of the sample, its answer, or both."""
 
     def propose(self, draft: Draft, rng: Random) -> Proposal:
-        question = draft.item.task_input
-        asked = [_FIELD.sub("", question[u.start : u.end]) for u in split(question) if u.is_prose]
-        answer = draft.item.task_output.strip()
-        choices = [[sentence] for sentence in asked]
-        if answer:
-            reason = _as_clause(rng.choice(draft.sentences).text)
-            choices = choices[-2:] + [[*part, answer] for part in choices[-1:]]
-            choices += [[answer], [f"{answer.rstrip(STOPS)} because {reason}"]]
+        choices = [[_FIELD.sub("", sentence)] for sentence in _prose_of(draft.item.task_input)]
+        if answer := " ".join(_prose_of(draft.item.task_output)):
+            choices = choices[-2:] + [[*part, answer] for part in choices[-1:]] + [[answer]]
+            if movable := draft.movable:
+                reason = as_clause(unadorned(rng.choice(movable).text))
+                choices.append([closed(f"{unadorned(answer)} because {reason}")])
         if not choices:
             return Skip("no-sample")
-        at = 0 if rng.random() < 0.1 else draft.gaps[-1]
-        return _add(draft, rng.choice(choices), at, rng)
+        return _add(draft, rng.choice(choices), rng, at_start=rng.random() < 0.1)
 
 
 class Loop(Operation):
     """Say a sentence again, one to three times, a little differently each time."""
 
     def propose(self, draft: Draft, rng: Random) -> Proposal:
-        sentence = draft.sentences[-1] if rng.random() < 0.6 else rng.choice(draft.sentences)
-        words = sentence.text.rstrip(STOPS).split()
+        if not (movable := draft.movable):
+            return Skip("no-sentence-fits")
+        sentence = movable[-1] if rng.random() < 0.6 else rng.choice(movable)
+        words = pieces(unadorned(sentence.text))
         if len(words) < 3:
             return Skip("too-short")
         copies = [_vary(words, rng) for _ in range(rng.choice([1, 1, 2, 3]))]
-        return _add(draft, copies, draft.gaps[-1], rng)
+        return _add(draft, copies, rng)
 
 
 class Ramble(Operation):
     """Drift off into chat, and into sentences on other subjects."""
 
     def propose(self, draft: Draft, rng: Random) -> Proposal:
-        topics = _TOPIC.findall(f"{draft.item.task_input} {draft.item.text}") or ["this", "that"]
+        words = WORD.findall(f"{masked(' '.join(_prose_of(draft.item.task_input)))} {draft.prose}")
+        topics = [word for word in words if len(word) > 4 and word.isalpha() and word.islower()]
+        topics = topics or ["this", "that"]
         donors = draft.donors.at_random(draft.item, draft.text, rng)
         chat = [
             line.format(topic=rng.choice(topics), other=rng.choice(topics))
@@ -82,7 +84,7 @@ class Ramble(Operation):
         ]
         if rng.random() < 0.4 and (donor := next(donors, None)):
             chat[-1] = donor
-        return _add(draft, chat, draft.gaps[-1], rng)
+        return _add(draft, chat, rng)
 
 
 def _vary(words: list[str], rng: Random) -> str:
@@ -91,27 +93,30 @@ def _vary(words: list[str], rng: Random) -> str:
     sentence = " ".join(words)
     match rng.randrange(3):
         case 0:
-            return f"{sentence} because {_as_clause(' '.join(words[middle - 1 :]))}."
+            return f"{sentence} because {as_clause(' '.join(words[middle - 1 :]))}."
         case 1:
             sentence = " ".join(words[:middle] + words[min(middle + 2, len(words) - 1) :])
     lead = rng.choice(_LOOP_LEADS)
-    return closed(lead + _as_clause(sentence) if lead else sentence)
+    return closed(lead + as_clause(sentence) if lead else sentence)
 
 
-def _as_clause(sentence: str) -> str:
-    first = sentence.split()[0]
-    keeps_capital = first == "I" or not first.istitle()
-    return sentence if keeps_capital else sentence[0].lower() + sentence[1:]
+def _prose_of(text: str) -> list[str]:
+    slots = layout_of(text).slots
+    return [one_line(text[slot.start : slot.end]) for slot in slots if slot.is_movable]
 
 
-def _add(draft: Draft, sentences: Sequence[str], at: int, rng: Random) -> Proposal:
+def _add(
+    draft: Draft, sentences: Sequence[str], rng: Random, *, at_start: bool = False
+) -> Proposal:
     """Add the sentences that fit. At the text's end the last often breaks off."""
     fitting = list(sentences)
     while fitting and len(" ".join(fitting).split()) >= draft.words_left:
         fitting.pop()
     if not fitting:
         return Skip("too-many-words")
-    words = fitting[-1].split()
-    if at > 0 and len(words) > 3 and rng.random() < 0.4:
+    if at_start:
+        return [draft.prepend(fitting)]
+    words = pieces(fitting[-1])
+    if len(words) > 3 and rng.random() < 0.4:
         fitting[-1] = " ".join(words[: rng.randrange(2, len(words))]) + rng.choice([".", ""])
-    return [draft.add_sentences(fitting, at=at)]
+    return [draft.append(fitting)]

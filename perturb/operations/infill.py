@@ -6,17 +6,19 @@ from dataclasses import dataclass
 from itertools import pairwise
 from random import Random
 
-from perturb.draft import Draft, Sentence
+from perturb.draft import Draft
 from perturb.english.dictionary import is_english
 from perturb.operation import Operation, Proposal
 from perturb.text.edits import Edit, Skip
 from perturb.text.identity import match_key
-from perturb.text.sentences import CLOSERS, STOPS, ends_with_stop
+from perturb.text.markup import Bounds
+from perturb.text.sentences import ends_with_stop
+from perturb.wording import spoken_words
 
 DEFAULT_INFILLER = "facebook/bart-base"
 _ATTEMPTS = 3
 _WINDOW_CHARACTERS = 400
-_WORD = re.compile(r"\S+")
+_MARKUP = re.compile(r"\*\*|`|^#+ ", re.MULTILINE)
 # Words and plain punctuation, with nothing of markup, links or the model's own tokens.
 _CLEAN = re.compile(r"(?:[^\W_]|[ ,.;:'’%$!?-])+")
 _JUNK = re.compile(
@@ -34,7 +36,7 @@ class Infill(Operation):
     def propose_batch(self, drafts: Sequence[Draft], rngs: Sequence[Random]) -> list[Proposal]:
         from perturb.neural.infiller import Blank, load_infiller
 
-        english = [is_english(draft.item.text) for draft in drafts]
+        english = [is_english(draft.prose) for draft in drafts]
         proposals: list[Proposal] = [Skip("no-fill" if ok else "not-english") for ok in english]
         waiting = [row for row, ok in enumerate(english) if ok]
         for _ in range(_ATTEMPTS):
@@ -58,27 +60,35 @@ def _open(draft: Draft, rng: Random) -> int | None:
     if not wordy:
         return None
     sentence = rng.choice(wordy)
-    start, end = sentence.start, sentence.start + len(sentence.text.rstrip(STOPS + CLOSERS + " "))
-    middle = rng.choice(_joints(sentence) or [end])
+    words = [(sentence.start + a, sentence.start + b) for a, b in spoken_words(sentence.text)]
+    if not words:
+        return None
+    start, end = sentence.start, words[-1][1]
+    middle = rng.choice(_joints(draft.text, words) or [end])
     [at] = rng.choices([start, middle, end], weights=[1, 2, 2])
-    after_a_word = at == start or draft.text[at - 1].isalnum() or at == middle != end
+    if at == start:
+        fits = sentence.is_movable and draft.structure.is_free(at, at + 1)
+    else:
+        fits = (draft.text[at - 1].isalnum() or at != end) and draft.structure.is_free(at - 1, at)
     # Not even beside an edit: a fill between "is" and "not" could undo the negation.
-    return at if after_a_word and draft.is_untouched(at - 1, at + 1) else None
+    return at if fits and draft.is_untouched(at - 1, at + 1) else None
 
 
-def _joints(sentence: Sentence) -> list[int]:
+def _joints(text: str, words: list[Bounds]) -> list[int]:
     """The gaps between two words that don't split a name or a formula."""
     return [
-        sentence.start + left.end()
-        for left, right in pairwise(_WORD.finditer(sentence.text))
-        if left[0].rstrip(",").isalpha() and right[0].rstrip(",.").isalpha() and right[0].islower()
+        end + (text[end] == ",")
+        for (start, end), (following, last) in pairwise(words)
+        if text[end:following].removeprefix(",").isspace()
+        and (text[start:end] + text[following:last]).isalpha()
+        and text[following:last].islower()
     ]
 
 
 def _context(draft: Draft, at: int) -> tuple[str, str]:
-    """The text on each side of the blank, with its white space made single spaces."""
-    left = " ".join(draft.text[max(0, at - _WINDOW_CHARACTERS) : at].split())
-    right = draft.text[at : at + _WINDOW_CHARACTERS]
+    """The text on each side of the blank, with single spaces and no bold or heading marks."""
+    left = " ".join(_MARKUP.sub("", draft.text[max(0, at - _WINDOW_CHARACTERS) : at]).split())
+    right = _MARKUP.sub("", draft.text[at : at + _WINDOW_CHARACTERS])
     ends_line = not right.strip() or not draft.needs_stop_at(at)
     lead = ". " if ends_line else " " if right[0].isspace() or _opens(draft, at) else ""
     return left, (lead + " ".join(right.split())).rstrip()
@@ -103,7 +113,7 @@ def _splice(draft: Draft, at: int, fill: str) -> Edit | None:
     if _opens(draft, at):
         # The sentence keeps its capital, so only a sentence or a heading may come before it.
         closes = ends_with_stop(fill) or fill.endswith(":")
-        fits = closes and len(words) > 2 if after[0].isupper() else True
+        fits = closes and len(words) > 2 if after.lstrip('*_"“(')[:1].isupper() else True
         return (
             Edit.insert(at=at, text=fill.strip() + " ") if fits and words[0][0].isalnum() else None
         )

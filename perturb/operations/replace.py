@@ -2,9 +2,10 @@
 
 from random import Random
 
-from perturb.draft import Draft, closed
+from perturb.draft import Draft
 from perturb.operation import Operation, Proposal
 from perturb.text.edits import Edit, Skip
+from perturb.wording import closed
 
 
 class ReplaceSentence(Operation):
@@ -15,7 +16,9 @@ class ReplaceSentence(Operation):
     def propose(self, draft: Draft, rng: Random) -> Proposal:
         if len(draft.sentences) < 2:
             return Skip("one-sentence")
-        sentence = rng.choice(draft.sentences)
+        if not (movable := draft.movable):
+            return Skip("no-sentence-fits")
+        sentence = rng.choice(movable)
         for donor in draft.donors.at_random(draft.item, draft.text, rng):
             if len(donor.split()) <= draft.words_left:
                 text = closed(donor) if draft.needs_stop_at(sentence.end) else donor

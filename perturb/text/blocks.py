@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
@@ -13,14 +13,19 @@ if TYPE_CHECKING:
 Kind = Literal["sentence", "heading", "code", "formula", "table", "rule"]
 
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
-_MARKER = re.compile(r"(?:(?:[-*+•◦▪‣●]|\d{1,3}[.)](?! \d)|#{1,6})[ \t]+(?=\S)|>+[ \t]+(?=\S))*")
+_MARKER = re.compile(
+    r"(?:(?:[-*+](?: \[[ xX]\])?|[•◦▪‣●]|\d{1,3}[.)](?! \d)|#{1,6}|>+)[ \t]+(?=\S))*"
+)
 _FORMULA = re.compile(
     r"(?:\$\$(?:(?!\$\$).){1,4000}\$\$|\\\[(?:(?!\\\]).){1,4000}\\\]"
     r"|\\begin\{(\w+\*?)\}.{1,4000}?\\end\{\1\})[ \t.,]*$",
     re.DOTALL | re.MULTILINE,
 )
 _RULE = re.compile(r"([-=_*─━—])(?: ?\1){2,}")
-_PLAIN = re.compile(r"[^\W\d_][^\r\n]*")
+#: The start of a line that is neither blank nor surely prose. Without one, no parse is needed.
+_MAY_OPEN_BLOCK = re.compile(
+    r"""(?<![^\r\n])(?! ?(?:[^\W\d_]|\d++(?![.)](?!\S))|[("“'‘=])|[ \t]*+(?![^\r\n]))"""
+)
 _KINDS: dict[str, Kind] = {
     "fence": "code",
     "code_block": "code",
@@ -57,18 +62,12 @@ class Block(NamedTuple):
 def blocks(text: str) -> list[Block]:
     """Every line that isn't blank is in one block."""
     lines = [_line(text, *match.span(1)) for match in _LINE.finditer(text)]
-    if _PLAIN.fullmatch(text):
+    if _MAY_OPEN_BLOCK.search(text):
+        homes = _parsed_homes(text, len(lines))
+    elif len(lines) == 2 and text[0].isalpha():
         return [Block("sentence", lines[:1], 0)]
-    # A line that the parser passes over, as past 20 levels of nesting, is a paragraph of its own.
-    homes: list[tuple[int, Kind, int]] = [(n, "sentence", 0) for n in range(len(lines))]
-    depth = 0
-    for token in _parser().parse(text):
-        depth += {"list_item_open": 1, "list_item_close": -1}.get(token.type, 0)
-        if token.map and (kind := _KINDS.get(token.type)):
-            first, last = token.map
-            if token.type == "code_block" and token.content.rstrip().endswith(tuple(".?!")):
-                kind = "sentence"  # An indented paragraph.
-            homes[first:last] = [(first, kind, depth)] * len(homes[first:last])
+    else:
+        homes = [(n, "sentence", 0) for n in accumulate(line.lead == line.end for line in lines)]
     filled = [(home, line) for home, line in zip(homes, lines, strict=True) if line.lead < line.end]
     found: list[Block] = []
     for (_, kind, depth), group in groupby(filled, key=lambda pair: pair[0]):
@@ -79,6 +78,21 @@ def blocks(text: str) -> list[Block]:
             else:
                 found.append(part)
     return found
+
+
+def _parsed_homes(text: str, count: int) -> list[tuple[int, Kind, int]]:
+    """For each line: a number that its block's lines share, and the block's kind and depth."""
+    # A line that the parser passes over, as past 20 levels of nesting, is a paragraph of its own.
+    homes: list[tuple[int, Kind, int]] = [(n, "sentence", 0) for n in range(count)]
+    depth = 0
+    for token in _parser().parse(text):
+        depth += {"list_item_open": 1, "list_item_close": -1}.get(token.type, 0)
+        if token.map and (kind := _KINDS.get(token.type)):
+            first, last = token.map
+            if token.type == "code_block" and token.content.rstrip().endswith(tuple(".?!")):
+                kind = "sentence"  # An indented paragraph.
+            homes[first:last] = [(first, kind, depth)] * len(homes[first:last])
+    return homes
 
 
 def _line(text: str, start: int, end: int) -> Line:

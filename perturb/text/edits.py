@@ -58,12 +58,18 @@ class Skip:
 
 def replay(text: str, edits: Iterable[Edit]) -> str:
     """Apply edits in order. Raises ValueError if one doesn't fit the text."""
+    # The text so far is `done`, then `text[position:]`: edits from left to right copy it once.
+    done: list[str] = []
+    position = shift = 0
     for edit in edits:
-        fits = 0 <= edit.start <= edit.end <= len(text)
-        if not fits or text[edit.start : edit.end] != edit.before:
+        if edit.start - shift < position:
+            text, done, position, shift = "".join(done) + text[position:], [], 0, 0
+        start, end = edit.start - shift, edit.end - shift
+        if not 0 <= start <= end <= len(text) or text[start:end] != edit.before:
             raise ValueError(f"{edit.operation} expects {edit.before!r} at offset {edit.start}")
-        text = text[: edit.start] + edit.after + text[edit.end :]
-    return text
+        done += [text[position:start], edit.after]
+        position, shift = end, shift + edit.growth
+    return "".join(done) + text[position:]
 
 
 def undo(text: str, edits: Sequence[Edit]) -> str:

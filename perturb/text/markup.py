@@ -1,11 +1,13 @@
 """Markup within a line: what must stay as it is written, and the marks that come in pairs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import regex
 
 Bounds = tuple[int, int]
+
+FOOTNOTE = r"(?:\[\^?\d{1,3}(?:[,–-] ?\d{1,3})*\]|\[\^[\w-]{1,30}\]|[¹²³⁴⁵⁶⁷⁸⁹⁰])"
 
 #: Quotes or brackets further apart than this are taken to be strays.
 _LONGEST_ASIDE = 600
@@ -21,12 +23,18 @@ _LITERAL = regex.compile(
     | (?<=\])\((?:[^\s()]|\([^\s()]{0,100}+\)){1,1000}+(?:\ "[^"]{0,200}+")?\)   # a link's target
     | \b(?:https?://|www\.)(?:[^\s<>()"*]|\([^\s()]{0,100}+\))+(?<![.,;:!?'”’\]])
     | (?<![\w.+-])[\w.+-]{1,64}+@[\w-]++(?:\.[\w-]++)++
-    | </?[a-z][a-z0-9]*+(?:\ [a-z-]++="[^"<>]{0,300}+")*+\ ?/?>                  # an HTML tag
+    | <(?P<tag>code|pre|kbd)>[^<]{1,1000}+</(?P=tag)>
+    | \\[*_`~$] | &(?:[a-z]{2,8}|\#\d{2,6});                                     # an escape
+    | </?(?:BR|[a-z][a-z0-9]*+)(?:\ [a-z-]++="[^"<>]{0,300}+")*+\ ?/?>           # an HTML tag
     """,
     regex.VERBOSE | regex.DOTALL,
 )
-_MAY_HAVE_LITERAL = regex.compile(r"[`\\$<@]|\]\(|://|www\.")
+_MAY_HAVE_LITERAL = regex.compile(r"[`\\$<@&]|\]\(|://|www\.")
 _MARK = regex.compile(r"""\*{1,3}|_{1,3}|~~|["'“”‘’«»「」()（）\[\]{}]""")
+_LOOSE = regex.compile(
+    r"""`|(?<!\d)\*\*|~~|\$\$|\\[)\]]|""|(?<!\w)[(\[{]|[(\[{](?![)\]}])|[（“«「]"""
+    r"""|(?<!\S)(?:"(?=\w)|(?:\*|_++)(?=\p{L}))|(?<=[\p{L}.!?])(?:\*|_++)(?!\S)"""
+)
 _OPENER_OF = dict(zip("”’»」)）]}", "“‘«「(（[{", strict=True))
 
 
@@ -57,6 +65,25 @@ def mark_pairs(text: str) -> list[MarkPair]:
     return list(_pairs(masked(text)))
 
 
+def loose_marks(text: str) -> int:
+    """How many marks are left open or empty, or close emphasis that nothing opened."""
+    if not _LOOSE.search(text):
+        return 0
+    plain = masked(text)
+    paired = [mark for pair in _pairs(plain) for mark in (pair.opening, pair.closing)]
+    return len(_LOOSE.findall(blanked(plain, paired)))
+
+
+def blanked(text: str, spans: Iterable[Bounds], filler: str = "X") -> str:
+    """The text with each character of the spans replaced. They may overlap."""
+    parts, position = [], 0
+    for start, end in sorted(spans):
+        if position < end:
+            parts += [text[position:start], filler * (end - max(start, position))]
+            position = end
+    return "".join(parts) + text[position:]
+
+
 def _pairs(text: str) -> Iterator[MarkPair]:
     waiting: dict[str, list[Bounds]] = {}
     for mark in _MARK.finditer(text):
@@ -65,6 +92,8 @@ def _pairs(text: str) -> Iterator[MarkPair]:
         is_emphasis = sign[0] in "*_~"
         if sign in "()（）[]{}「」«»":
             closes, opens = sign in _OPENER_OF, sign not in _OPENER_OF
+        elif sign == "*" and (before == ")" or before.isdigit()) and after == "(":
+            continue  # A product.
         else:  # Between letters it is an apostrophe, a product or part of a name.
             within = len(sign) > 1 and sign[0] == "*" and not (before + after).isdigit()
             closes = sign not in "“‘" and not before.isspace() and (within or not after.isalnum())

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import regex
 from sentencex import get_sentence_boundaries
 
-from perturb.text.markup import Bounds, mark_pairs, masked
+from perturb.text.markup import FOOTNOTE, Bounds, mark_pairs, masked
 
 CLOSERS = "\"'”’)]»*_」）"
 STOPS = ".!?…。！？।؟"
@@ -16,14 +16,13 @@ OPENERS = frozenset(
     "Those Thus We What When While Yet You".split()
 )
 
-_FOOTNOTES = r"(?:\[\^?\d{1,3}(?:[,–-] ?\d{1,3})*\]|[¹²³⁴⁵⁶⁷⁸⁹⁰])"
-_EMOJI = r"(?: ?(?=\p{Emoji_Presentation}|\p{Emoji}\ufe0f)\X)"
+EMOJI = r"(?: ?(?=\p{Emoji_Presentation}|\p{Emoji}\ufe0f)\X)"
 _LONE_QUOTE = r'(?: ["”]++(?!\S))'
-_CLOSERS = rf"(?P<closers>(?:{_FOOTNOTES}|[{regex.escape(CLOSERS)}]|{_LONE_QUOTE})*+)"
-_END = rf"(?<![{STOPS}])(?P<stop>[{STOPS}]++){_CLOSERS}{_EMOJI}*+"
+_CLOSERS = rf"(?P<closers>(?:{FOOTNOTE}|[{regex.escape(CLOSERS)}]|{_LONE_QUOTE})*+)"
+_END = rf"(?<![{STOPS}])(?P<stop>[{STOPS}]++){_CLOSERS}{EMOJI}*+"
 _GAP = regex.compile(rf"{_END}(?P<space>\s*+)(?=.)", regex.DOTALL)
 _FINAL_STOP = regex.compile(rf"{_END}\Z")
-_UNSPOKEN = regex.compile(rf"{_FOOTNOTES}|[\s\"“”‘«»()\[\]{{}}*_\p{{Cs}}]|(?<!\w)['’]|['’](?!\w)")
+_UNSPOKEN = regex.compile(rf"{FOOTNOTE}|[\s\"“”‘«»()\[\]{{}}*_\p{{Cs}}]|(?<!\w)['’]|['’](?!\w)")
 _LAST_WORDS = regex.compile(r"(?r)(?:(?P<previous>\w+):? )?(?P<last>[\w.]*)\Z")
 _NEXT_WORD = regex.compile(r"[\"'“‘(\[*_#$€£¿¡«「（]*+(\w*+)(.?)", regex.DOTALL)
 #: After these a single letter is a name for something, and no initial.

@@ -5,10 +5,15 @@ import regex
 from perturb.text.markup import Bounds
 
 # Chinese and Japanese have no spaces, so each of their signs counts as a word.
-_LETTERS = r"[\w--[\p{Han}\p{Hiragana}\u200d\ufe0f\u20e3]]"
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}]")
+# A letter or digit that is drawn as an emoji is no part of a word.
+_LETTERS = rf"(?:[\w--{_UNSPACED.pattern}--[\u200d\ufe0f\u20e3]](?![\ufe0f\u20e3]))"
 WORD = regex.compile(
-    rf"(?![0-9]\ufe0f?\u20e3){_LETTERS}++(?:(?:['’\u200d-]|(?<=\d)[.,](?=\d)){_LETTERS}++)*+|(?!\s)\X",
-    regex.VERSION1,
+    rf"{_LETTERS}++(?:(?:['’\u200d-]|(?<=\d)[.,](?=\d)){_LETTERS}++)*+|(?!\s)\X", regex.VERSION1
+)
+_WITHIN_A_SIGN = regex.compile(
+    r"(?<=\S)[\p{M}\p{Emoji_Modifier}\u200d\U000e0020-\U000e007f]|(?<=\u200d)\S"
+    r"|(?<=(?<!\p{RI})(?:\p{RI}{2})*\p{RI})\p{RI}"
 )
 
 
@@ -19,3 +24,12 @@ def word_bounds(text: str, start: int = 0, end: int | None = None) -> list[Bound
 
 def is_wordy(text: str) -> bool:
     return any(map(str.isalnum, text))
+
+
+def is_unspaced(word: str) -> bool:
+    return bool(_UNSPACED.match(word))
+
+
+def splits_a_sign(text: str, at: int) -> bool:
+    """Whether an offset lies between a letter and its combining marks, or within an emoji."""
+    return bool(_WITHIN_A_SIGN.match(text, at))
