@@ -50,7 +50,7 @@ def layout_of(text: str) -> Layout:
     gaps = [(slot.end, slot.separator) for slot in slots if not slot.is_label]
     first, last = slots[0], slots[-1]
     if first.start == units[0].start and not first.group and not first.is_label:
-        opening = first.separator
+        opening = first.separator.rstrip(" \t") or " "
     if last.end != units[-1].end:
         gaps.append((units[-1].end, blank_line))
     elif not last.group:
@@ -98,6 +98,6 @@ def _introduces(sentence: str, unit: Unit, following: Unit) -> bool:
         return False
     if not following.is_prose or following.depth > unit.depth:
         return True
-    if following.lead < following.start and sentence.rstrip("*_").endswith(":"):
+    if sentence.rstrip("*_").endswith((":", "：")):
         return True
     return not (unit.depth and _ends_item(unit, following)) and bool(_TITLE.fullmatch(sentence))

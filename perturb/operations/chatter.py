@@ -60,12 +60,10 @@ class Loop(Operation):
     """Say a sentence again, one to three times, a little differently each time."""
 
     def propose(self, draft: Draft, rng: Random) -> Proposal:
-        if not (movable := draft.movable):
-            return Skip("no-sentence-fits")
-        sentence = movable[-1] if rng.random() < 0.6 else rng.choice(movable)
-        words = pieces(unadorned(sentence.text))
-        if len(words) < 3:
+        choices = [words for s in draft.movable if len(words := pieces(unadorned(s.text))) > 2]
+        if not choices:
             return Skip("too-short")
+        words = choices[-1] if rng.random() < 0.6 else rng.choice(choices)
         copies = [_vary(words, rng) for _ in range(rng.choice([1, 1, 2, 3]))]
         return _add(draft, copies, rng)
 

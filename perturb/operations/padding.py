@@ -115,6 +115,7 @@ class ClosingSummary(Padding):
             statement
             for sentence in draft.movable
             if "?" not in sentence.text
+            and not sentence.text.startswith(("To ", "Let", "Here"))
             and ": " not in (statement := unadorned(sentence.text))
             and 3 <= len(pieces(statement)) <= draft.words_left - 7
         ]

@@ -14,13 +14,19 @@ Kind = Literal["sentence", "heading", "code", "formula", "table", "rule"]
 
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _MARKER = re.compile(
-    r"(?:(?:[-*+](?: \[[ xX]\])?|[•◦▪‣●]|\d{1,3}[.)](?! \d)|#{1,6}|>+)[ \t]+(?=\S))*"
+    r"(?:(?:(?:[-*+](?: \[[ xX]\])?|\d{1,3}[.)]|#{1,6}(?! of )|>+)[ \t]+|[•◦▪‣●]\s+)(?=\S))*"
 )
+#: One line that only seems to start a list, as in "3. 3 percent".
+_SEEMS_MARKED = re.compile(r"\d+\. \d[^\r\n]*")
 _FORMULA = re.compile(
     r"(?:\$\$(?:(?!\$\$).){1,4000}\$\$|\\\[(?:(?!\\\]).){1,4000}\\\]"
+    r"|\\\[\n(?:(?!\\\]).){1,4000}\\\][^\n]{1,40}"  # With a unit after it.
     r"|\\begin\{(\w+\*?)\}.{1,4000}?\\end\{\1\})[ \t.,]*$",
     re.DOTALL | re.MULTILINE,
 )
+#: Some models put code between two long lines of dashes.
+_RULED = re.compile(r"[-─]{10,}+ *\n((?:(?![-─]{10}).*\n){1,400}+)[-─]{10,}+ *$", re.MULTILINE)
+_PROSE_LINE = re.compile(r"[A-Z][a-z]*+,?(?: [\w'’,-]++){2}.*[.:!?]")
 _RULE = re.compile(r"([-=_*─━—])(?: ?\1){2,}")
 #: The start of a line that is neither blank nor surely prose. Without one, no parse is needed.
 _MAY_OPEN_BLOCK = re.compile(
@@ -39,8 +45,14 @@ _CODE_LINE = re.compile(
     r"[{}]$|^[\])}]+[;,]?$|[A-Za-z]{2}\(.*\);$|[A-Za-z]\($|^(?:import [\w.]+(?: as \w+|;)?$"
     r"|from [\w.]+ import |#include|(?:def|class) \w+.*:$|(?:for|while|if|elif|with) .*[\w)\]]:$"
     r"|(?:else|try):$|return\b.*[^.]$|(?:const|var|let) \w+ = .*;$|(?:SELECT|FROM|WHERE) [^A-Z]"
+    r"|(?:[A-Z]+ )?JOIN [^A-Z]|(?:GROUP|ORDER) BY |[a-z_]\w{2,} = (?:\".*\"|'.*'|\[.*\]);?$"
     r"|(?:[\w.\[\]]+ [-+*]?= )?(?:[a-z_]\w+\.)*(?!log|sin|cos|tan|sqrt)[a-z_]\w{2,}\(.*\)$)"
 )
+#: A call that is code even with no other code beside it.
+_SURE_CODE = re.compile(
+    r"(?:(?:[\w.]+ = )?(?:[A-Za-z_]\w*)?(?:\.[A-Za-z_]\w+)+|print)\([^\r\n]*\);?(?![^\r\n])"
+)
+_ASSIGNMENT = re.compile(r"[a-z_][\w.\[\]]* [-+*]?= .*[^.]$|//|.*\);$")
 
 
 class Line(NamedTuple):
@@ -62,17 +74,21 @@ class Block(NamedTuple):
 def blocks(text: str) -> list[Block]:
     """Every line that isn't blank is in one block."""
     lines = [_line(text, *match.span(1)) for match in _LINE.finditer(text)]
+    if _SEEMS_MARKED.fullmatch(text):
+        return [Block("sentence", [lines[0]._replace(start=0)], 0)]
     if _MAY_OPEN_BLOCK.search(text):
         homes = _parsed_homes(text, len(lines))
-    elif len(lines) == 2 and text[0].isalpha():
+    elif len(lines) == 2 and text[0].isalpha() and not _SURE_CODE.match(text):
         return [Block("sentence", lines[:1], 0)]
     else:
         homes = [(n, "sentence", 0) for n in accumulate(line.lead == line.end for line in lines)]
     filled = [(home, line) for home, line in zip(homes, lines, strict=True) if line.lead < line.end]
     found: list[Block] = []
     for (_, kind, depth), group in groupby(filled, key=lambda pair: pair[0]):
-        block = Block(kind, [line for _, line in group], depth)
-        for part in _within_paragraph(text, block) if kind == "sentence" else [block]:
+        own = [line for _, line in group]
+        is_unmarked = kind == "heading" and own[0].lead == own[0].start  # "# of ways = 6"
+        block = Block("sentence" if is_unmarked else kind, own, depth)
+        for part in _within_paragraph(text, block) if block.kind == "sentence" else [block]:
             if found and _is_bare_code(text, found[-1]) and _is_bare_code(text, part):
                 found[-1].lines.extend(part.lines)
             else:
@@ -107,9 +123,15 @@ def _within_paragraph(text: str, block: Block) -> Iterator[Block]:
     """Find what Markdown takes for prose: a line of dashes, and code that has no fence."""
     texts = [text[line.lead : line.end] for line in block.lines]
     kinds: list[Kind] = ["rule" if _RULE.fullmatch(line) else "sentence" for line in texts]
-    code = [n for n, line in enumerate(texts) if len(line) < 300 and _CODE_LINE.search(line)]
-    if len(code) > 1 and 3 * len(code) > code[-1] - code[0]:
-        kinds[code[0] : code[-1] + 1] = ["code"] * (code[-1] + 1 - code[0])
+    code = [n for n, line in enumerate(texts) if _is_code(line)]
+    is_enough = len(code) > 1 or (code and _SURE_CODE.match(texts[code[0]]))
+    if is_enough and 3 * len(code) > code[-1] - code[0]:
+        first, last = code[0], code[-1] + 1
+        while first and _ASSIGNMENT.match(texts[first - 1]):
+            first -= 1
+        while last < len(texts) and _ASSIGNMENT.match(texts[last]):
+            last += 1
+        kinds[first:last] = ["code"] * (last - first)
     for kind, group in groupby(zip(kinds, block.lines, strict=True), key=lambda pair: pair[0]):
         yield Block(kind, [line for _, line in group], block.depth)
 
@@ -124,14 +146,26 @@ def _parser() -> "MarkdownIt":
 
     parser = MarkdownIt("commonmark").enable("table")
     parser.disable(["inline", "text_join", "html_block", "reference", "lheading"])
-    parser.block.ruler.before("fence", "formula", _formula, {"alt": ["paragraph", "list"]})
+    parser.block.ruler.before("fence", "whole", _whole, {"alt": ["paragraph", "list"]})
     return parser
 
 
-def _formula(state: "StateBlock", first: int, limit: int, only_asks: bool) -> bool:
-    """A rule for the parser: a formula that has its lines to itself, in any of LaTeX's forms."""
-    match = _FORMULA.match(state.src, state.bMarks[first] + state.tShift[first])
+def _whole(state: "StateBlock", first: int, limit: int, only_asks: bool) -> bool:
+    """A rule for the parser: a formula that has its lines to itself, or code between rules."""
+    start = state.bMarks[first] + state.tShift[first]
+    match = _FORMULA.match(state.src, start) or _ruled_code(state.src, start)
     if match and not only_asks:
         state.line = min(limit, first + match[0].count("\n") + 1)
-        state.push("formula", "", 0).map = [first, state.line]
+        state.push("formula" if match.re is _FORMULA else "fence", "", 0).map = [first, state.line]
     return bool(match)
+
+
+def _ruled_code(text: str, start: int) -> re.Match[str] | None:
+    match = _RULED.match(text, start)
+    lines = match[1].splitlines() if match else []
+    has_code = any(_is_code(line.strip()) for line in lines)
+    return match if has_code and not any(map(_PROSE_LINE.fullmatch, lines)) else None
+
+
+def _is_code(line: str) -> bool:
+    return len(line) < 300 and bool(_CODE_LINE.search(line) or _SURE_CODE.match(line))

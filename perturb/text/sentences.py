@@ -27,7 +27,10 @@ _LAST_WORDS = regex.compile(r"(?r)(?:(?P<previous>\w+):? )?(?P<last>[\w.]*)\Z")
 _NEXT_WORD = regex.compile(r"[\"'“‘(\[*_#$€£¿¡«「（]*+(\w*+)(.?)", regex.DOTALL)
 #: After these a single letter is a name for something, and no initial.
 _BEFORE_A_LABEL = frozenset("is be answer option choice vitamin plan point type group or".split())
-_ALSO_WORDS = frozenset("ill sat sun wed mar miss wash mass no art fig in am m s x y May".split())
+_ALSO_WORDS = frozenset(
+    "ill sat sun wed mar miss wash mass no art fig in am m s x y May min sec hr hrs ft oz lb lbs "
+    "etc okay".split()
+)
 
 
 def ends_with_stop(text: str) -> bool:

@@ -45,6 +45,17 @@ def test_an_operation_edits_or_says_why_not(text, name):
     assert (result.text != text) != bool(result.skipped.get(name))
 
 
+@given(st.text("ab", max_size=8), st.lists(st.tuples(*[st.integers(0, 9)] * 3), max_size=6))
+def test_replay_takes_edits_in_any_order(gold, steps):
+    text, edits = gold, []
+    for start, width, length in steps:
+        start = min(start, len(text))
+        before, after = text[start : start + width], str(len(edits)) * length
+        edits.append(Edit("any", start, start + len(before), before, after))
+        text = text[:start] + after + text[start + width :]
+    assert (replay(gold, edits), undo(text, edits)) == (text, gold)
+
+
 def test_rows_get_two_to_four_different_families_in_order():
     items = [Item(f"{FULL} Room {n} is shut.", str(n)) for n in range(300)]
     results = Perturber().many(items)

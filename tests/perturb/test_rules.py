@@ -13,7 +13,7 @@ CASES = [
 ]
 
 
-def outputs(operation, text, seeds=4):
+def outputs(operation, text, seeds=8):
     results = [Perturber([operation], seed=seed)(text) for seed in range(seeds)]
     assert all(bool(result.edits) != (operation in result.skipped) for result in results)
     return {result.text if result.edits else None for result in results}

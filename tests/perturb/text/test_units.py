@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from itertools import pairwise
 
 import pytest
@@ -30,6 +32,7 @@ def texts(text):
         ['The pipe is 5" long.', 'It is 2" wide.', "It cost $5.", "$3 was left."],
         ["Call `os.Path. Join` first.", r"Then $x. Y$ and \(a. B\) hold.", "See https://a.io/x.Y"],
         ["It moves at 3 m/s.", "So 4! = 24 holds.", "Use .NET here."],
+        ["It takes 36 min.", "Bikes, cars, etc.", "Walking is slower."],
         ["यह बर्फ़ है।", "वह पानी है।"],
     ],
 )
@@ -49,6 +52,10 @@ def test_sentence_ends(parts):
             ["Moss grows on the\nnorth side.", "It is damp."],
         ),
         ("let it be x\nso x = 2\nthat is all", ["let it be x", "so x = 2", "that is all"]),
+        ("1. 4 pens\n2. 12 cups", ["4 pens", "12 cups"]),
+        ("3. 3 percent is the rate.", ["3. 3 percent is the rate."]),
+        ("# of ways = 6\nso it is B", ["# of ways = 6", "so it is B"]),
+        ("- [x] Wash it\n- [ ] Dry it", ["Wash it", "Dry it"]),
         ("1) Wash it. 2) Dry it.", ["Wash it.", "Dry it."]),
     ],
 )
@@ -72,6 +79,24 @@ def test_markdown_blocks(line_end):
     text = "\n\n".join(marker + body for _, marker, body, _ in rows).replace("\n", line_end)
     found = [(u.kind, text[u.lead : u.start], text[u.start : u.end], u.depth) for u in split(text)]
     assert found == [(k, m.lstrip(), b.replace("\n", line_end), d) for k, m, b, d in rows]
+
+
+@pytest.mark.parametrize(
+    ("kind", "block"),
+    [
+        ("code", "----------\nimport os\n\n# Where we are.\nhome = os.getcwd()\n----------"),
+        ("code", "size = 3\nplot.save(name, size)"),
+        ("formula", "\\[\nx = 3\n\\] feet."),
+    ],
+)
+def test_blocks_that_markdown_does_not_know(kind, block):
+    text = f"See:\n{block}\n\nThat is all."
+    assert [(u.kind, text[u.start : u.end]) for u in split(text)][1:-1] == [(kind, block)]
+
+
+def test_prose_between_rules_stays_prose():
+    text = "----------\nThe call is short.\nprint(x)\n----------"
+    assert [unit.kind for unit in split(text)] == ["rule", "sentence", "code", "rule"]
 
 
 PIECES = [
@@ -102,6 +127,7 @@ def test_words_keep_their_marks_and_emoji():
         "👩🏽\u200d🚀",
         "🇮🇳",
         "1\ufe0f\u20e3",
+        "ℹ\ufe0f",
         "?",
         "冰",
         "水",
@@ -124,6 +150,18 @@ def test_literals_and_pairs():
         "(2*3*4)",
         "[it]",
     ]
+
+
+def test_more_literals():
+    found = [r"\sqrt[3]{X}", "<code>Big</code>", "&amp;", r"\*", "<BR>"]
+    text = " and ".join(found)
+    assert [text[a:b] for a, b in literals(text)] == found
+
+
+def test_the_splitter_imports_nothing_heavy():
+    heavy = "{'spacy', 'numpy', 'torch'} & set(sys.modules)"
+    program = f"import sys, perturb.text.units as u; u.split('- A. B'); print({heavy})"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
 
 
 def test_a_line_of_a_rationale_stays_a_step(data_dir):
