@@ -13,7 +13,7 @@ from perturb.text.edits import Edit, Skip
 from perturb.text.identity import match_key
 from perturb.text.markup import Bounds
 from perturb.text.sentences import ends_with_stop
-from perturb.wording import spoken_words
+from perturb.wording import closed, spoken_words
 
 DEFAULT_INFILLER = "facebook/bart-base"
 _ATTEMPTS = 3
@@ -88,6 +88,8 @@ def _joints(text: str, words: list[Bounds]) -> list[int]:
 def _context(draft: Draft, at: int) -> tuple[str, str]:
     """The text on each side of the blank, with single spaces and no bold or heading marks."""
     left = " ".join(_MARKUP.sub("", draft.text[max(0, at - _WINDOW_CHARACTERS) : at]).split())
+    if left and _opens(draft, at):
+        left = closed(left)  # Else the model goes on with a heading, or the line before.
     right = _MARKUP.sub("", draft.text[at : at + _WINDOW_CHARACTERS])
     ends_line = not right.strip() or not draft.needs_stop_at(at)
     lead = ". " if ends_line else " " if right[0].isspace() or _opens(draft, at) else ""

@@ -18,9 +18,10 @@ _MARKER = re.compile(
 )
 #: One line that only seems to start a list, as in "3. 3 percent".
 _SEEMS_MARKED = re.compile(r"\d+\. \d[^\r\n]*")
+_DISPLAYED = r"(?:(?!\\\]|\n *\\\[).){1,4000}+\\\]"
 _FORMULA = re.compile(
-    r"(?:\$\$(?:(?!\$\$).){1,4000}\$\$|\\\[(?:(?!\\\]).){1,4000}\\\]"
-    r"|\\\[\n(?:(?!\\\]).){1,4000}\\\][^\n]{1,40}"  # With a unit after it.
+    rf"(?:\$\$(?:(?!\$\$).){{1,4000}}\$\$|\\\[{_DISPLAYED}"
+    rf"|\\\[\n{_DISPLAYED}[^\n]{{1,40}}"  # With a unit after it.
     r"|\\begin\{(\w+\*?)\}.{1,4000}?\\end\{\1\})[ \t.,]*$",
     re.DOTALL | re.MULTILINE,
 )
@@ -42,11 +43,12 @@ _KINDS: dict[str, Kind] = {
 }
 #: A line that no sentence or step of arithmetic looks like.
 _CODE_LINE = re.compile(
-    r"[{}]$|^[\])}]+[;,]?$|[A-Za-z]{2}\(.*\);$|[A-Za-z]\($|^(?:import [\w.]+(?: as \w+|;)?$"
-    r"|from [\w.]+ import |#include|(?:def|class) \w+.*:$|(?:for|while|if|elif|with) .*[\w)\]]:$"
-    r"|(?:else|try):$|return\b.*[^.]$|(?:const|var|let) \w+ = .*;$|(?:SELECT|FROM|WHERE) [^A-Z]"
-    r"|(?:[A-Z]+ )?JOIN [^A-Z]|(?:GROUP|ORDER) BY |[a-z_]\w{2,} = (?:\".*\"|'.*'|\[.*\]);?$"
-    r"|(?:[\w.\[\]]+ [-+*]?= )?(?:[a-z_]\w+\.)*(?!log|sin|cos|tan|sqrt)[a-z_]\w{2,}\(.*\)$)"
+    r".*+(?<=[{}])|.*+(?<=[A-Za-z]\()|(?=.*+(?<=\);)).*[A-Za-z]{2}\(|[\])}]+[;,]?$"
+    r"|import [\w.]+(?: as \w+|;)?$|from [\w.]+ import |#include|(?:def|class) \w+.*:$"
+    r"|(?:for|while|if|elif|with) .*[\w)\]]:$|(?:else|try):$|return\b.*[^.]$"
+    r"|(?:const|var|let) \w+ = .*;$|(?:SELECT|FROM|WHERE|(?:[A-Z]+ )?JOIN|GROUP BY|ORDER BY) [^A-Z]"
+    r"""|[a-z_]\w{2,} = (?:".*"|'.*'|\[.*\]);?$"""
+    r"|(?:[\w.\[\]]+ [-+*]?= )?(?:[a-z_]\w+\.)*(?!log|sin|cos|tan|sqrt)[a-z_]\w{2,}\(.*\)$"
 )
 #: A call that is code even with no other code beside it.
 _SURE_CODE = re.compile(
@@ -168,4 +170,4 @@ def _ruled_code(text: str, start: int) -> re.Match[str] | None:
 
 
 def _is_code(line: str) -> bool:
-    return len(line) < 300 and bool(_CODE_LINE.search(line) or _SURE_CODE.match(line))
+    return len(line) < 300 and bool(_CODE_LINE.match(line) or _SURE_CODE.match(line))

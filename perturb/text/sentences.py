@@ -6,6 +6,7 @@ import regex
 from sentencex import get_sentence_boundaries
 
 from perturb.text.markup import FOOTNOTE, Bounds, mark_pairs, masked
+from perturb.text.words import SIGN
 
 CLOSERS = "\"'”’)]»*_」）"
 STOPS = ".!?…。！？।؟"
@@ -16,7 +17,7 @@ OPENERS = frozenset(
     "Those Thus We What When While Yet You".split()
 )
 
-EMOJI = r"(?: ?(?=\p{Emoji_Presentation}|\p{Emoji}\ufe0f)\X)"
+EMOJI = rf"(?: ?(?=\p{{Emoji_Presentation}}|\p{{Emoji}}\ufe0f){SIGN})"
 _LONE_QUOTE = r'(?: ["”]++(?!\S))'
 _CLOSERS = rf"(?P<closers>(?:{FOOTNOTE}|[{regex.escape(CLOSERS)}]|{_LONE_QUOTE})*+)"
 _END = rf"(?<![{STOPS}])(?P<stop>[{STOPS}]++){_CLOSERS}{EMOJI}*+"
