@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from perturb.layout import Layout
+from perturb.layout import TextLayout
 from perturb.text.identity import match_key
 from perturb.text.markup import masked
 from perturb.text.words import is_wordy
@@ -30,7 +30,7 @@ class Item:
 class Donors:
     """The distinct sentences of a group of items: no heading, block, title or lead-in."""
 
-    def __init__(self, items: Sequence[Item], layouts: Sequence[Layout]) -> None:
+    def __init__(self, items: Sequence[Item], layouts: Sequence[TextLayout]) -> None:
         self.sentences: list[str] = []
         self._keys: list[str] = []
         self._by_owner: dict[str, set[int]] = defaultdict(set)

@@ -10,7 +10,7 @@ from typing import Self
 
 from perturb.donors import Donors, Item
 from perturb.errors import PerturbError
-from perturb.layout import Layout
+from perturb.layout import TextLayout
 from perturb.promises import words_left
 from perturb.structure import Structure, structure_of
 from perturb.text.edits import SHUFFLE, Edit, Span, noise_spans
@@ -40,7 +40,7 @@ class Draft:
     item: Item
     donors: Donors
     #: Of the gold text, with offsets into it.
-    layout: Layout
+    layout: TextLayout
     text: str
     #: The gold sentences that are left. Headings, blocks and what operations wrote are not here.
     sentences: tuple[Sentence, ...]
@@ -50,7 +50,7 @@ class Draft:
     edits: tuple[Edit, ...] = ()
 
     @classmethod
-    def of(cls, item: Item, layout: Layout, donors: Donors) -> Self:
+    def of(cls, item: Item, layout: TextLayout, donors: Donors) -> Self:
         text = item.text
         sentences = tuple(
             Sentence(slot.start, slot.end, text[slot.start : slot.end], slot.group, slot.is_movable)

@@ -30,7 +30,7 @@ class Slot(NamedTuple):
     separator: str
 
 
-class Layout(NamedTuple):
+class TextLayout(NamedTuple):
     slots: list[Slot]
     #: The end of each place where sentences may be added, and its separator.
     gaps: list[tuple[int, str]]
@@ -40,13 +40,13 @@ class Layout(NamedTuple):
     blank_line: str
 
 
-def layout_of(text: str) -> Layout:
+def layout_of(text: str) -> TextLayout:
     units = split(text)
     newline = match[0] if (match := _NEWLINE.search(text)) else "\n"
     blank_line = opening = closing = 2 * newline
     slots = list(_slots(text, units, newline))
     if not slots:
-        return Layout([], [], opening, closing, blank_line)
+        return TextLayout([], [], opening, closing, blank_line)
     gaps = [(slot.end, slot.separator) for slot in slots if not slot.is_label]
     first, last = slots[0], slots[-1]
     if first.start == units[0].start and not first.group and not first.is_label:
@@ -55,7 +55,7 @@ def layout_of(text: str) -> Layout:
         gaps.append((units[-1].end, blank_line))
     elif not last.group:
         closing = last.separator
-    return Layout(slots, gaps, opening, closing, blank_line)
+    return TextLayout(slots, gaps, opening, closing, blank_line)
 
 
 def _slots(text: str, units: list[Unit], newline: str) -> Iterator[Slot]:
