@@ -4,8 +4,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
+from corpora.columns import (
+    ANSWER,
+    CANDIDATES,
+    EXPECTED,
+    INFERENCE,
+    QUESTION,
+    TEXT_COLUMNS,
+    text_column,
+)
+from corpora.columns import NLI_HYPOTHESIS as NLI_HYPOTHESIS
 from corpora.errors import DataError
-from corpora.pairs import TEXT_COLUMNS, text_column
+from corpora.layouts import Layout, read_layout
+from corpora.pairs import read_golds
 from corpora.published import ecqa, eib_release
 from corpora.published.esnli import read_esnli
 from corpora.rows import SPLITS
@@ -14,23 +25,6 @@ from corpora.tables.cells import split_named
 from corpora.tables.lists import text_lists
 from corpora.tables.source import HowToRead, Place, Source, as_source
 from corpora.task_text import LABELS, Sample
-
-#: What an inference's own `hypothesis` is called, to leave that name to the explanation.
-NLI_HYPOTHESIS = "nli_hypothesis"
-
-_QUESTION = {"question": ("question", "q_text"), "answer": ("answer", "q_ans")}
-_INFERENCE = {
-    "premise": ("premise", "Sentence1"),
-    "hypothesis": (NLI_HYPOTHESIS, "Sentence2", "hypothesis"),
-    "label": ("gold_label", "label"),
-}
-_GOLD = (*TEXT_COLUMNS["explanation"], "taskA_pos", "Explanation_1")
-_CANDIDATES = ("candidates", "exp_because_list")
-_EXPECTED = [
-    name
-    for names in (*TEXT_COLUMNS.values(), *_QUESTION.values(), *_INFERENCE.values(), _GOLD)
-    for name in (*names, *_CANDIDATES)
-]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,46 +35,31 @@ class Samples:
     samples: list[Sample]
     #: The gold text. It may be empty.
     explanation: list[str] | None
-    #: A model's explanation, never the hypothesis of an inference.
+    #: A model's explanation or a chat's last reply, never the hypothesis of an inference.
     hypothesis: list[str] | None
     candidates: list[list[str]] | None
-    #: `train`, `validation` or `test` however spelled; any other value as written.
+    #: `train`, `validation` or `test` however spelled, also in a file's name; else as written.
     split: list[str] | None
 
     def __len__(self) -> int:
         return len(self.table)
 
 
-def read_samples(place: Place, **how: Unpack[HowToRead]) -> Samples:
+def read_samples(place: Place | Table, **how: Unpack[HowToRead]) -> Samples:
     """Read a table, ECQA's `ecqa.jsonl`, `eib:FILE`, or `ecqa` or `esnli` with any `:SPLIT`.
 
-    A sample is in the columns `task_input` and `task_output`; or `question` and `answer`; or
-    `premise`, `hypothesis` and `label`; or in those of ECQA, e-SNLI or the EIB authors.
+    A table may also be a chunk that was read with `expect=EXPECTED`.
     """
-    table = _table(as_source(place, **how))
+    table = place if isinstance(place, Table) else _table(as_source(place, **how))
     hypothesis = text_column(table, TEXT_COLUMNS["hypothesis"])
-    if table.find(*TEXT_COLUMNS["task_input"]):
-        table.require(*TEXT_COLUMNS["task_output"])
-        sides = (
-            text_column(table, TEXT_COLUMNS[side]) or [] for side in ("task_input", "task_output")
-        )
-        samples = list(map(Sample.of_task, *sides))
-    elif table.find(*_INFERENCE["premise"]):
-        samples = _inferences(table)
-        if not table.find(NLI_HYPOTHESIS, "Sentence2"):
-            hypothesis = None
-    else:
-        table.require("question", "task_input", "premise", "q_text")
-        columns = (table.text(table.require(*names)) for names in _QUESTION.values())
-        samples = list(map(Sample.of_question, *columns))
-    splits = text_column(table, ("split",))
+    layout = read_layout(table, needs_reply=hypothesis is None)
     return Samples(
         table=table,
-        samples=samples,
-        explanation=text_column(table, _GOLD),
-        hypothesis=hypothesis,
+        samples=_samples(table, layout),
+        explanation=read_golds(table)[0],
+        hypothesis=layout.reply if hypothesis is None or layout.takes_hypothesis else hypothesis,
         candidates=_candidates(table),
-        split=splits and [split_named(cell) or cell for cell in splits],
+        split=table.splits(),
     )
 
 
@@ -93,7 +72,7 @@ def _table(source: Source) -> Table:
         splits = [split for split in SPLITS if not has_split or split == split_named(spelled)]
         return _of_rows(ecqa.read_ecqa(splits) if corpus == "ecqa" else read_esnli(splits), name)
     path = eib_release.locate(name)
-    table = read_table(source.at(path), expect=_EXPECTED)
+    table = read_table(source.at(path), expect=EXPECTED)
     if path.name == ecqa.EXPLANATIONS and table.find("positives"):
         return _of_rows(ecqa.read_ecqa(SPLITS, path.parent), name)
     return table
@@ -106,19 +85,27 @@ def _of_rows(rows: list[dict[str, str]], name: str | Path) -> Table:
     return Table(name=str(name), columns=columns, positions=range(1, len(rows) + 1))
 
 
-def _inferences(table: Table) -> list[Sample]:
-    premises, claims, labels = (table.text(table.require(*names)) for names in _INFERENCE.values())
-    labels = [label.strip().casefold() for label in labels]
-    for row, label in enumerate(labels):
-        if label and label not in LABELS:
+def _samples(table: Table, layout: Layout) -> list[Sample]:
+    for row, sample in enumerate(layout.samples or ()):
+        if (label := sample.parts.get("label")) and label not in LABELS:
             raise DataError(
                 f"{table.where(row)}: the label {label!r} is none of {', '.join(LABELS)}. Write "
                 "labels as those words, as corpora number them in different ways."
             )
-    return list(map(Sample.of_inference, premises, claims, labels))
+    if layout.samples is not None:
+        return layout.samples
+    if layout.task_input is None:
+        for names in INFERENCE if table.find(*INFERENCE[0]) else ():
+            table.require(*names)
+        table.require(QUESTION[0], "task_input", "premise", "prompt", "messages")
+    if layout.task_output is None and layout.reply is None:
+        is_ours = table.find(*TEXT_COLUMNS["task_input"])
+        table.require(*(TEXT_COLUMNS["task_output"] if is_ours else ANSWER))
+    outputs = layout.task_output or [""] * len(table)
+    return list(map(Sample.of_task, layout.task_input or [], outputs))
 
 
 def _candidates(table: Table) -> list[list[str]] | None:
-    if (column := table.find(*_CANDIDATES)) is None:
+    if (column := table.find(*CANDIDATES)) is None:
         return None
     return text_lists(table, column, example='texts, such as ["It is light.", "It is cold."]')

@@ -1,18 +1,25 @@
-"""The user's own explanations, from a file or from a data set on the Hugging Face Hub."""
+"""The user's own explanations, from files, a frame or a data set on the Hugging Face Hub."""
 
 import hashlib
 import json
+import logging
 import re
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
+from corpora.columns import EXPECTED, GOLD, TEXT_COLUMNS, text_column
 from corpora.errors import DataError
-from corpora.rows import SourceCorpus, SourceRow, Unusable, file_sha256
+from corpora.layouts import read_layout, say_no_sample, without
+from corpora.rows import SourceCorpus, SourceRow, file_sha256
 from corpora.tables import Table, read_table
-from corpora.tables.cells import split_named
-from corpora.tables.reader import arrow_table
+from corpora.tables.columnar import read_frame
+from corpora.tables.finding import root_of, split_in
+from corpora.tables.opening import plain_name
 from corpora.tables.source import HowToRead, Place, as_source
+from corpora.tables.table import Origin
+
+log = logging.getLogger(__name__)
 
 _OPTIONS = {
     "explanation": "--explanation-column",
@@ -42,20 +49,30 @@ _OUR_NAMES = Columns()
 def read_user_source(
     place: Place, *, columns: Columns = _OUR_NAMES, **how: Unpack[HowToRead]
 ) -> SourceCorpus:
-    """Read a file, or a Hub data set named `owner/name` or `owner/name:config`."""
+    """Read what `read_table` does, or a Hub data set named `owner/name` or `owner/name:config`."""
     source = as_source(place, **how)
     if hub_name := _as_hub_name(source.name):
         return _read_hub(hub_name["repo"], hub_name["config"], columns)
     path = source.path.expanduser()
-    expect = [getattr(columns, field) or field for field in _OPTIONS]
-    table = read_table(source.at(path), expect=expect)
+    named = [name for name in astuple(columns) if name is not None]
+    table = read_table(source.at(path), expect=[*named, *EXPECTED])
     if not table:
         raise DataError(f"{table.name} has no rows.")
+    if table.find(columns.split or "split") is None and (split := table.origins[0].split):
+        log.warning("%s: going by that name, its rows are of the %s split.", path, split)
+    root = root_of(path)
+    if not table.files:
+        name, credit = "frame", "A table in memory"
+    elif root.is_file():
+        name, credit, root = plain_name(root).stem, f"The file {root.name}", root.parent
+    else:
+        name = root.resolve().name
+        credit = f"The folder {name}"
     return SourceCorpus(
-        name=path.stem,
+        name=name,
         records=list(_rows(table, columns)),
-        fingerprints={path.name: file_sha256(path)},
-        credit=f"The file {path.name}",
+        fingerprints={file.relative_to(root).as_posix(): file_sha256(file) for file in table.files},
+        credit=credit,
         licence="not stated",
     )
 
@@ -70,22 +87,35 @@ def _as_hub_name(name: str) -> re.Match[str] | None:
     return match
 
 
-def _rows(table: Table, columns: Columns, default_split: str | None = None) -> list[SourceRow]:
-    cells = {}
-    for field, option in _OPTIONS.items():
-        named = getattr(columns, field)
-        if named is None and field != "explanation":
-            column = table.find(field)
-        else:
-            column = table.require(field if named is None else named, option=option)
-        cells[field] = [""] * len(table) if column is None else table.text(column)
+def _rows(table: Table, columns: Columns) -> list[SourceRow]:
+    named = {
+        field: table.require(name, option=option)
+        for field, option in _OPTIONS.items()
+        if (name := getattr(columns, field)) is not None
+    }
+    cells = {field: table.text(column) for field, column in named.items()}
+    rest = without(table, *named.values())
+    golds = cells.get("explanation") or text_column(rest, ("explanation", *GOLD))
+    # A column that the user names for a side of the sample takes the place of ours.
+    sides: dict[str, list[str]] = {
+        side: cells[side] for side in ("task_input", "task_output") if side in cells
+    }
+    layout = read_layout(rest.with_columns(sides), needs_reply=golds is None)
+    golds = golds or layout.reply
+    golds = golds or table.text(table.require("explanation", option=_OPTIONS["explanation"]))
+    inputs = layout.task_input or text_column(rest, TEXT_COLUMNS["sample"])
+    if inputs is None:
+        say_no_sample(table, advice=f" Name one with {_OPTIONS['task_input']}.")
+    blank = [""] * len(table)
+    keys = cells.get("id") or text_column(table, TEXT_COLUMNS["id"]) or blank
+    splits = table.splits(named.get("split", "split")) or blank
     return [
         SourceRow(
-            task_input=cells["task_input"][row],
-            task_output=cells["task_output"][row],
-            explanation=cells["explanation"][row],
-            split=table.split_at(row, cells["split"][row]) or default_split,
-            key=cells["id"][row].strip(),
+            task_input=(inputs or blank)[row],
+            task_output=(layout.task_output or blank)[row],
+            explanation=golds[row],
+            split=table.split_at(row, splits[row]),
+            key=keys[row].strip(),
         )
         for row in range(len(table))
     ]
@@ -104,34 +134,21 @@ def _read_hub(repo: str, config: str | None, columns: Columns) -> SourceCorpus:
         ) from error
     rows: list[SourceRow] = []
     for part, dataset in parts.items():
-        table = _hub_table(dataset, f"{name} (split {part})")
-        split = next(filter(None, map(split_named, re.split(r"[\W_]", part))), None)
+        table, split = read_frame(dataset, f"{name} (split {part})"), split_in(part)
         if split is None and table.find(columns.split or "split") is None:
             raise DataError(
                 f"{name} has a split {part!r}, which isn't train, validation or test. "
                 "Save the rows that you want as a file, and name that."
             )
-        rows += _rows(table, columns, split)
+        origins = [Origin(table.name, table.unit, split)] * len(table)
+        rows += _rows(replace(table, origins=origins), columns) if table else []
     digest = hashlib.sha256()
     for row in rows:
         digest.update(json.dumps(astuple(row)).encode())
-    records: list[SourceRow | Unusable] = list(rows)
     return SourceCorpus(
         name="-".join(filter(None, (repo.split("/")[1], config))),
-        records=records,
+        records=list(rows),
         fingerprints={name: digest.hexdigest()},
         credit=f"https://huggingface.co/datasets/{repo}",
         licence=next((part.info.license for part in parts.values()), "") or "see its data set card",
     )
-
-
-def _hub_table(dataset: Any, name: str) -> Table:
-    """One split, with class labels as their names."""
-    from datasets import ClassLabel
-
-    table = arrow_table(dataset.with_format("arrow")[:], name=name)
-    for column, feature in dataset.features.items():
-        if isinstance(feature, ClassLabel):
-            names = dict(enumerate(feature.names))  # An unlabelled row has -1.
-            table.columns[column] = [names.get(label) for label in table.values(column)]
-    return table

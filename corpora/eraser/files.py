@@ -87,6 +87,9 @@ class Archive:
             raise DataError(f"{self._path} {_NO_DOCUMENTS}")
         depth = min(map(len, roots))
         outermost = sorted(PurePosixPath(*root) for root in roots if len(root) == depth)
+        # The publisher's archives hold a second form of some sets beside the set itself.
+        forms = {f"{root}_{form}" for root in outermost for form in ("simplified", "flat")}
+        outermost = [root for root in outermost if str(root) not in forms]
         if len(outermost) > 1:
             raise DataError(
                 f"{self._path} holds several data sets: {', '.join(map(str, outermost))}. "

@@ -5,6 +5,7 @@ import io
 import os
 import unicodedata
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
@@ -47,11 +48,12 @@ class _StoredDocument(Record):
 
 
 def is_eraser(data: str | Path) -> bool:
-    """Whether `data` names a set, a folder or an archive, and so no table."""
+    """Whether `data` names a set, a set's folder or an archive, and so no table."""
     if str(data) == "demo":
         return holds_documents(Path(data))
-    is_archive = str(data).lower().endswith((".tar.gz", ".tgz", ".tar"))
-    return data in NAMES or is_archive or Path(data).is_dir()
+    if (path := Path(data)).is_dir() and any(map(holds_documents, (path, *path.iterdir()))):
+        return True
+    return data in NAMES or str(data).lower().endswith((".tar.gz", ".tgz", ".tar"))
 
 
 def locate(data: str | Path) -> Path:
@@ -103,6 +105,11 @@ def _lines(content: bytes, name: str) -> Iterator[tuple[str, bytes]]:
 def _row(annotation: _Annotation, find: Callable[[str], Document], where: str) -> RationaleRow:
     evidences = [evidence for group in annotation.evidences or () for evidence in group]
     named = [*(annotation.docids or ()), *(evidence.docid for evidence in evidences)]
+    # e-SNLI lists no documents, and a neutral row has no evidence in its premise.
+    pair = [f"{annotation.annotation_id}_{part}" for part in ("premise", "hypothesis")]
+    if set(named) <= set(pair):
+        with suppress(DataError):
+            named = [find(docid).id for docid in pair]
     try:
         documents = {docid: find(docid) for docid in named or [annotation.annotation_id]}
     except DataError as error:

@@ -1,16 +1,14 @@
 """From rows of cells, as CSV files and sheets hold them, to a table."""
 
-import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from corpora.tables.cells import cell_text, count_expected, is_blank
-from corpora.tables.table import Column, Table, refuse_duplicate_names
+from corpora.tables.table import Remarks, Table, batches, refuse_duplicate_names
 
 #: The header is looked for among this many rows that aren't empty.
 HEADER_SEARCH_ROWS = 50
-
-log = logging.getLogger(__name__)
 
 
 class GridRow(NamedTuple):
@@ -43,31 +41,44 @@ def find_header(rows: Sequence[GridRow], expect: Collection[str]) -> int:
     return best
 
 
-def grid_table(rows: Sequence[GridRow], header_index: int, *, name: str, unit: str) -> Table:
-    """The table under a header. `rows` aren't empty, and are at least as wide as the header."""
-    header = rows[header_index]
-    if header_index:
-        log.warning("%s: skipped what is above the header on %s %d.", name, unit, header.position)
-    body = [row for row in rows[header_index + 1 :] if row.cells != header.cells]
-    if repeats := len(rows) - header_index - 1 - len(body):
-        log.warning("%s: skipped %d repeat(s) of the header.", name, repeats)
-
-    names: list[str] = []
-    columns: list[Column] = []
+def grid_tables(
+    grid: Callable[[], Iterator[GridRow]],
+    *,
+    has_title: bool,
+    name: str,
+    unit: str,
+    rows: int | None,
+    remarks: Remarks,
+) -> Iterator[Table]:
+    """Each call of `grid` gives the header, then the rows that aren't empty, at least as wide."""
+    header = next(body := grid())
+    if has_title:
+        remarks.extras.append("a title above the header")
+        remarks.messages.append(
+            f"{name}: skipped what is above the header on {unit} {header.position}."
+        )
+    unused = {index for index, title in enumerate(header.cells) if is_blank(title)}
+    for row in islice(grid(), 1, None) if unused else ():
+        if not (unused := {index for index in unused if is_blank(row.cells[index])}):
+            break
+    names: dict[int, str] = {}
     for index, title in enumerate(header.cells):
-        cells = [row.cells[index] for row in body]
         if not is_blank(title):
-            names.append(cell_text(title) or "")
-        elif is_empty(cells):
-            continue
-        else:
+            names[index] = cell_text(title) or ""
+        elif index not in unused:
             # pandas writes its index under an empty name, which must survive a rewrite.
-            names.append(f"column {index + 1}" if names else "")
-        columns.append(cells)
-    refuse_duplicate_names(names, f"{name}, {unit} {header.position}")
-    return Table(
-        name=name,
-        columns=dict(zip(names, columns, strict=True)),
-        positions=[row.position for row in body],
-        unit=unit,
-    )
+            names[index] = f"column {index + 1}" if names else ""
+    refuse_duplicate_names(list(names.values()), f"{name}, {unit} {header.position}")
+
+    repeats = 0
+    for batch in batches(body, rows):
+        kept = [row for row in batch if row.cells != header.cells]
+        repeats += len(batch) - len(kept)
+        yield Table(
+            name=name,
+            columns={title: [row.cells[index] for row in kept] for index, title in names.items()},
+            positions=[row.position for row in kept],
+            unit=unit,
+        )
+    if repeats:
+        remarks.messages.append(f"{name}: skipped {repeats} repeat(s) of the header.")

@@ -1,80 +1,40 @@
 """JSON Lines, and the layouts in which JSON holds a table."""
 
-import json
-import re
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
 from corpora.errors import DataError
 from corpora.tables.cells import cell_text, count_expected, split_named
-from corpora.tables.table import Column, Table, refuse_duplicate_names
+from corpora.tables.json_values import json_values
+from corpora.tables.table import Column, Remarks, Table, batches, refuse_duplicate_names
 
 #: Records that share few keys would otherwise fill the memory with missing cells.
 MAX_CELLS = 200_000_000
+#: With no more keys than this, a file that is read in chunks may have any number of records.
+_FEW_KEYS = 1_000
 
-_NOT_SPACE = re.compile(r"\S")
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
-
-def read_json(text: str, *, name: str, expect: Collection[str], one_a_line: bool) -> Table:
+def read_json(
+    lines: Iterable[str],
+    *,
+    name: str,
+    expect: Collection[str],
+    one_a_line: bool,
+    rows: int | None,
+    remarks: Remarks,
+) -> Iterator[Table]:
     """Read one JSON document or several in a row. With `one_a_line`, a lone object is a record."""
-    values, lines = _parse(text, name)
-    if not values:
+    values = json_values(iter(lines), name)
+    if not (top := list(islice(values, 2))):
         raise DataError(f"{name} is empty.")
-    if len(values) > 1 or (one_a_line and isinstance(values[0], dict)):
-        return _records_table(values, lines, name=name, unit="line")
-    records = _records(values[0], name, expect)
-    if _SURROGATE_ESCAPE.search(text):
-        for number, record in enumerate(records, 1):
-            _refuse_surrogates(record, f"{name}, record {number}")
-    return _records_table(records, range(1, len(records) + 1), name=name, unit="record")
+    if len(top) > 1 or (one_a_line and isinstance(top[0][1], dict)):
+        return _tables(chain(top, values), name=name, unit="line", rows=rows)
+    records = _records(top[0][1], name, expect, remarks)
+    return _tables(enumerate(records, 1), name=name, unit="record", rows=rows)
 
 
-def _parse(text: str, name: str) -> tuple[list[Any], list[int]]:
-    """Each top-level value, and the line on which it starts."""
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
-    values, lines = [], []
-    line, start, end = 1, 0, 0
-    while found := _NOT_SPACE.search(text, end):
-        line += text.count("\n", start, found.start())
-        start = found.start()
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            begun = f" in the value that starts on line {line}" if error.lineno > line else ""
-            raise DataError(
-                f"{name}, line {error.lineno}, column {error.colno}: not valid JSON{begun} "
-                f"({error.msg.removesuffix(' at')})."
-            ) from error
-        except (ValueError, RecursionError) as error:
-            raise DataError(f"{name}, in the value that starts on line {line}: {error}.") from error
-        if isinstance(value, dict) and _SURROGATE_ESCAPE.search(text, start, end):
-            _refuse_surrogates(value, f"{name}, in the value that starts on line {line}")
-        values.append(value)
-        lines.append(line)
-    return values, lines
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    record = dict(pairs)
-    if len(record) < len(pairs):
-        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise ValueError(f"an object has the key {key!r} twice")
-    return record
-
-
-def _refuse_surrogates(value: Any, where: str) -> None:
-    try:
-        json.dumps(value, ensure_ascii=False).encode()
-    except UnicodeEncodeError as error:
-        raise DataError(
-            f"{where}: {error.object[error.start]!a} is half of a character (a lone surrogate). "
-            "Complete it or remove it."
-        ) from error
-
-
-def _records(document: Any, name: str, expect: Collection[str]) -> list[Any]:
+def _records(document: Any, name: str, expect: Collection[str], remarks: Remarks) -> list[Any]:
     """The records of a whole document, whichever way it is laid out."""
     if isinstance(document, list):
         if document and _all_are(list, document):
@@ -83,18 +43,30 @@ def _records(document: Any, name: str, expect: Collection[str]) -> list[Any]:
     if not isinstance(document, dict):
         raise DataError(f"{name} holds a single value. It needs a list of objects, one a row.")
     if isinstance(document.get("columns"), list) and _all_are(list, document.get("data")):
+        _skip(document.keys() - {"columns", "data"}, name, remarks)
         return _under_header(document["columns"], document["data"], name)
 
     own = count_expected(document, expect)
-    lists = {key: value for key, value in document.items() if value and _all_are(dict, value)}
-    fitting = {key: value for key, value in lists.items() if count_expected(value[0], expect)}
-    inner = max((count_expected(value[0], expect) for value in fitting.values()), default=0)
-    if lists and inner >= own:
-        return _wrapped(fitting or lists, name)
+    lists = {
+        key: value
+        for key, value in document.items()
+        if isinstance(value, list) and any(isinstance(record, dict) for record in value)
+    }
+    fits = {
+        key: count_expected({k for r in value if isinstance(r, dict) for k in r}, expect)
+        for key, value in lists.items()
+    }
+    if lists and max(fits.values()) >= own:
+        chosen = {key: lists[key] for key in lists if fits[key]} or lists
+        if all(map(split_named, chosen)):  # Then so is every split, whatever it holds.
+            chosen = {key: value for key, value in document.items() if split_named(key) and value}
+        _skip(document.keys() - chosen.keys(), name, remarks)
+        return _wrapped(chosen, name)
     parts = list(document.values())
     if parts and _all_are(list, parts):
         return _from_columns(document, name)
     if parts and _all_are(dict, parts):
+        remarks.extras.append("the keys of its rows")
         if own or all(key.isdigit() for key in parts[0]):
             labels = dict.fromkeys(label for part in parts for label in part)
             return [{key: part.get(label) for key, part in document.items()} for label in labels]
@@ -109,8 +81,20 @@ def _all_are(kind: type, values: Any) -> bool:
     return isinstance(values, list) and all(isinstance(value, kind) for value in values)
 
 
-def _wrapped(lists: dict[str, list[Any]], name: str) -> list[Any]:
+def _skip(keys: Collection[str], name: str, remarks: Remarks) -> None:
+    if keys:
+        remarks.extras.append(f"the key(s) {', '.join(map(repr, sorted(keys)))}")
+        remarks.messages.append(f"{name}: skipped {remarks.extras[-1]}, beside the rows.")
+
+
+def _wrapped(lists: dict[str, Any], name: str) -> list[Any]:
     """The records under one key, or under the name of each split."""
+    for key, records in lists.items():
+        if not isinstance(records, list):
+            raise DataError(f"{name}: {key!r} must hold a list of objects, one a row.")
+        for number, record in enumerate(records, 1):
+            if not isinstance(record, dict):
+                raise _no_object(record, f"{name}, record {number} of {key!r}")
     if all(map(split_named, lists)):
         return [
             record if count_expected(record, ["split"]) else {**record, "split": key}
@@ -143,18 +127,29 @@ def _from_columns(columns: dict[str, list[Any]], name: str) -> list[Any]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def _records_table(records: list[Any], positions: Sequence[int], *, name: str, unit: str) -> Table:
-    for position, record in zip(positions, records, strict=True):
-        if not isinstance(record, dict):
+def _no_object(record: Any, where: str) -> DataError:
+    found = "null" if record is None else "a list" if isinstance(record, list) else "a value"
+    return DataError(
+        f'{where}: a row must be an object, such as {{"explanation": "…"}}, and this is {found}. '
+        "Mend it or remove it."
+    )
+
+
+def _tables(
+    records: Iterable[tuple[int, Any]], *, name: str, unit: str, rows: int | None
+) -> Iterator[Table]:
+    keys: dict[str, None] = {}
+    count = 0
+    for batch in batches(records, rows):
+        for position, record in batch:
+            if not isinstance(record, dict):
+                raise _no_object(record, f"{name}, {unit} {position}")
+        keys.update(dict.fromkeys(key for _, record in batch for key in record))
+        count += len(batch)
+        if len(keys) * count > MAX_CELLS and (rows is None or len(keys) > _FEW_KEYS):
             raise DataError(
-                f"{name}, {unit} {position}: a row must be an object, "
-                'such as {"explanation": "…"}.'
+                f"{name} has {count:,} records with {len(keys):,} different keys, over the limit "
+                f"of {MAX_CELLS:,} cells. Give the records the same keys, or split the file."
             )
-    keys = dict.fromkeys(key for record in records for key in record)
-    if len(keys) * len(records) > MAX_CELLS:
-        raise DataError(
-            f"{name} has {len(records):,} records with {len(keys):,} different keys, over the "
-            f"limit of {MAX_CELLS:,} cells. Give the records the same keys, or split the file."
-        )
-    columns: dict[str, Column] = {key: [record.get(key) for record in records] for key in keys}
-    return Table(name=name, columns=columns, positions=positions, unit=unit)
+        columns: dict[str, Column] = {key: [row.get(key) for _, row in batch] for key in keys}
+        yield Table(name=name, columns=columns, positions=[at for at, _ in batch], unit=unit)

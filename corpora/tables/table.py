@@ -1,10 +1,11 @@
 """A table in memory, whatever file it came from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias, TypeVar
 
 import pyarrow as pa
 
@@ -19,6 +20,7 @@ Column: TypeAlias = Sequence[Any] | pa.ChunkedArray
 
 _NAMES_SHOWN = 30
 _ABSENT = object()
+_Item = TypeVar("_Item")
 
 
 class Origin(NamedTuple):
@@ -184,6 +186,14 @@ def _inner(cell: Any, key: str) -> Any:
     if isinstance(cell, list) and key.isdecimal() and int(key) < len(cell):
         return cell[int(key)]
     return cell.get(key, _ABSENT) if isinstance(cell, dict) else _ABSENT
+
+
+def batches(items: Iterable[_Item], size: int | None) -> Iterator[list[_Item]]:
+    """Lists of `size` items, or one of all. There is always a first, though it be empty."""
+    items = iter(items)
+    yield list(islice(items, size))
+    while batch := list(islice(items, size)):
+        yield batch
 
 
 def column_values(column: Column) -> list[Any]:

@@ -1,6 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,17 +8,22 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 
 from corpora.errors import DataError
 from corpora.tables.cells import count_expected, name_key
-from corpora.tables.grid import GridRow, find_header, grid_table, is_empty
-from corpora.tables.table import Table
+from corpora.tables.grid import GridRow, find_header, grid_tables, is_empty
+from corpora.tables.opening import seekable
+from corpora.tables.table import Remarks, Table
 
 
-def read_workbook(path: Path, *, expect: Collection[str], sheet: str | None) -> Table:
+def read_workbook(
+    path: Path, *, expect: Collection[str], sheet: str | None, remarks: Remarks
+) -> Iterator[Table]:
     """Read the named sheet, or else the only one that could be meant."""
     try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        with seekable(path) as file, CalamineWorkbook.from_filelike(file) as book:
             titles = [
                 item.name for item in book.sheets_metadata if item.typ == SheetTypeEnum.WorkSheet
             ]
+            if len(book.sheets_metadata) > 1:
+                remarks.extras.append("other sheets")
             if sheet is not None:
                 titles = [_sheet_named(sheet, titles, path)]
             sheets = {title: rows for title in titles if (rows := _rows(book, title))}
@@ -41,7 +46,14 @@ def read_workbook(path: Path, *, expect: Collection[str], sheet: str | None) -> 
             f"{', '.join(map(repr, candidates))}. Name one with --sheet."
         )
     [title] = candidates
-    return grid_table(sheets[title], headers[title], name=f"{path} (sheet {title!r})", unit="row")
+    return grid_tables(
+        lambda: iter(sheets[title][headers[title] :]),
+        has_title=headers[title] > 0,
+        name=f"{path} (sheet {title!r})",
+        unit="row",
+        rows=None,
+        remarks=remarks,
+    )
 
 
 def _sheet_named(sheet: str, titles: list[str], path: Path) -> str:

@@ -104,15 +104,17 @@ def _write(
     guard: bool,
 ) -> int:
     suffix = output_suffix(path if suffix is None else path.with_suffix(suffix))
-    rows = (
-        row for chunk in chunks() for row in zip(*map(column_values, chunk.values()), strict=True)
-    )
+
+    def rows() -> Iterator[tuple[Any, ...]]:
+        for chunk in chunks():
+            yield from zip(*map(column_values, chunk.values()), strict=True)
+
     if suffix in (".csv", ".tsv"):
         return _write_delimited(names, rows, path, "," if suffix == ".csv" else "\t", guard=guard)
     if suffix == ".parquet":
         _write_parquet(chunks, names, metadata, path)
     else:
-        _write_json(names, rows, path, one_a_line=suffix != ".json")
+        _write_json(names, rows(), path, one_a_line=suffix != ".json")
     return 0
 
 
@@ -149,15 +151,26 @@ def _flat(value: Any) -> str:
 
 
 def _write_delimited(
-    names: list[str], rows: Iterable[Iterable[Any]], path: Path, separator: str, *, guard: bool
+    names: list[str],
+    rows: Callable[[], Iterable[Iterable[Any]]],
+    path: Path,
+    separator: str,
+    *,
+    guard: bool,
 ) -> int:
+    # A cell with tabs could pass for the rows of a TSV with no quoting, unless the header has some.
+    has_tabs = separator == "\t" and any("\t" in _flat(cell) for row in rows() for cell in row)
     guards = 0
     with path.open("w", encoding="utf-8", newline="") as file:
         # Rows end in a bare \n, which tells the reader that a \r in a cell is the cell's own.
         # Told so, the csv module of early Python 3.11 would leave such a cell without quotes.
         lines = SimpleNamespace(write=lambda line: file.write(line.removesuffix("\r\n") + "\n"))
-        writer = csv.writer(lines, delimiter=separator)
-        for group in ([names], rows):
+        for group, is_quoted in (([names], has_tabs), (rows(), False)):
+            writer = csv.writer(
+                lines,
+                delimiter=separator,
+                quoting=csv.QUOTE_ALL if is_quoted else csv.QUOTE_MINIMAL,
+            )
             for row in group:
                 cells = [_flat(value) for value in row]
                 safe = list(map(guarded, cells)) if guard else cells

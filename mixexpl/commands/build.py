@@ -36,7 +36,11 @@ def build(
     ] = None,
     inputs: Annotated[
         list[str] | None,
-        _source("--input", metavar="FILE...", help="Your own tables, or Hub data sets by name."),
+        _source(
+            "--input",
+            metavar="FILE...",
+            help="Your own tables, folders or globs, or Hub data sets.",
+        ),
     ] = None,
     limit: Annotated[
         int | None,

@@ -5,9 +5,13 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mixexpl.errors import CorpusError, SettingsError
 from mixexpl.storage.locking import locked
+
+if TYPE_CHECKING:
+    from corpora.tables import Table
 
 
 @contextmanager
@@ -39,6 +43,19 @@ def atomic(path: Path, *, scratch: Path | None = None, overwrite: bool = True) -
             temporary.replace(path)
         finally:
             temporary.unlink(missing_ok=True)
+
+
+def refuse_lossy_rewrite(table: "Table", out: Path) -> None:
+    """Refuse to write a table, or the chunks of one, over a file that holds more than its rows."""
+    if not out.exists() or not any(map(out.samefile, table.files)):
+        return
+    if len(table.files) > 1:
+        raise SettingsError(f"{out} is one of the files that are read. Name another path.")
+    if table.extras:
+        raise SettingsError(
+            f"{out} is the input, and writing over it would lose {' and '.join(table.extras)}. "
+            "Name another path."
+        )
 
 
 def refuse_existing(path: Path, *, overwrite: bool) -> None:

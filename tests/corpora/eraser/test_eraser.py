@@ -86,6 +86,22 @@ def test_without_docids_the_document_is_the_evidences_or_the_rows_id(stored):
     assert read[2].gold == {"ice": ()}
 
 
+def test_an_inference_keeps_its_premise_whatever_its_evidence(stored):
+    documents = [{"docid": f"one_{part}", "document": TEXT} for part in ("hypothesis", "premise")]
+    neutral = row(docids=None, evidences=[[evidence(0, 2, "one_hypothesis")]])
+    files = {"docs.jsonl": lines(*documents), "test.jsonl": lines(neutral)}
+    [read] = read_eraser(stored(files), "test")
+    assert [document.id for document in read.documents] == ["one_premise", "one_hypothesis"]
+    assert read.gold == {"one_premise": (), "one_hypothesis": ((0, 2),)}
+
+
+@pytest.mark.parametrize("other", ["set_simplified", "set_flat"])
+def test_an_archives_second_form_of_its_set_is_passed_over(tmp_path, other):
+    extra = [tarfile.TarInfo(f"{other}/{name}") for name in ("docs.jsonl", "test.jsonl")]
+    path = write_archive(tmp_path / "set.tar.gz", FILES, extra=extra)
+    assert [read.id for read in read_eraser(path, "test")] == ["one"]
+
+
 def test_groups_are_pooled_and_spans_are_never_merged(stored):
     groups = [[evidence(4, 7), evidence(2, 2)], [evidence(4, 7), evidence(0, 5)]]
     [read] = read_eraser(stored(FILES | {"test.jsonl": lines(row(evidences=groups))}), "test")

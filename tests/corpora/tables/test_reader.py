@@ -8,8 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from corpora.errors import DataError
-from corpora.tables import read_table
-from corpora.tables import reader as tables
+from corpora.tables import opening, read_table
 
 EXPECT = ("id", "explanation")
 IDS = ["007", "NA"]
@@ -171,7 +170,7 @@ def test_an_unknown_encoding_is_named(read):
 
 
 def test_a_file_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_BYTES", 10)
+    monkeypatch.setattr(opening, "MAX_BYTES", 10)
     with pytest.raises(DataError, match="over the limit of 10"):
         read(CLEAN)
 

@@ -57,7 +57,7 @@ def test_csv_holds_nested_values_as_json(tmp_path):
 
 def test_csv_holds_no_formula_and_says_so(tmp_path, caplog):
     write_table({"text": ["=1+1", "- a point", "@here", " +A1", "-3", "a=b"]}, tmp_path / "a.csv")
-    written = read_table(tmp_path / "a.csv").text("text")
+    written = (tmp_path / "a.csv").read_text().splitlines()[1:]
     assert written == ["'=1+1", "'- a point", "'@here", "' +A1", "-3", "a=b"]
     assert "4 cell(s)" in caplog.text
 
