@@ -1,10 +1,9 @@
-"""Time an epoch of EIB training on a GPU, with the GPU's utilisation and peak memory.
+"""Time an epoch of the paper's EIB on a GPU, with the GPU's utilisation and peak memory.
 
-    python -m benchmarks.gpu [--rows N] [PRESET...]
+    python -m benchmarks.gpu [--rows N] [MICRO_BATCH_SIZE...]
 
-Nothing is downloaded: the backbones have GPT-2's sizes and random weights, and the rows are random
-words at the lengths of MIXEXPL's. It needs only torch, transformers, accelerate, pyarrow, pandas
-and Typer.
+Nothing is downloaded: the backbone has GPT-2's sizes and random weights, and the rows are random
+words at the lengths of MIXEXPL's. docs/scaling.md lists the few packages that it needs.
 """
 
 import argparse
@@ -31,10 +30,9 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
 from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast, set_seed
 
 import models
+from perturb.runtime.device import choose_device
 
-#: Each preset's backbone, as arguments of `GPT2Config`.
-SIZES = {"default": {"n_layer": 6}, "paper": {"n_layer": 12}}
-ROWS = {"default": 50_000, "paper": 1_000}
+ROWS = 2_000
 WORDS = ["".join(letters) for letters in islice(product(ascii_lowercase, repeat=2), 500)]
 _END = "<|endoftext|>"
 
@@ -82,12 +80,12 @@ def write_pairs(path: Path, *, train: int, validation: int) -> Path:
 
 
 def time_epoch(
-    folder: Path, preset: str, rows: int, utilisation: Callable[[], float], **sizes: int
+    folder: Path, rows: int, at_once: int, utilisation: Callable[[], float], **sizes: int
 ) -> Epoch:
     """Loading, validating and saving count neither in the time nor in the utilisation."""
-    backbone = write_backbone(folder / "backbone", **SIZES[preset] | sizes)
+    backbone = write_backbone(folder / "backbone", **sizes)
     pairs = write_pairs(folder / "pairs.jsonl", train=rows, validation=1)
-    options = {"backbone": backbone, "epochs": 1, "validations": 1, "clean_share": 0.0}
+    options = {"backbone": backbone, "epochs": 1, "micro_batch_size": at_once}
     samples, steps, has_ended = [], [], threading.Event()
 
     def sample() -> None:
@@ -97,7 +95,7 @@ def time_epoch(
     threading.Thread(target=sample).start()
     try:
         with register_optimizer_step_post_hook(lambda *_: steps.append(time.monotonic())):
-            outcome = models.train("eib", pairs, folder / "model", preset=preset, **options)
+            outcome = models.train("eib", pairs, folder / "model", preset="paper", **options)
     finally:
         has_ended.set()
     during = [value for at, value in samples if steps[-1] - outcome.seconds <= at <= steps[-1]]
@@ -114,24 +112,24 @@ def gpu_utilisation() -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Time an epoch of EIB training on a GPU.")
-    parser.add_argument("presets", nargs="*", metavar="PRESET", help=", ".join(SIZES))
-    parser.add_argument("--rows", type=int, help="by default 50,000, and 1,000 for paper")
+    parser.add_argument(
+        "sizes", nargs="*", type=int, metavar="MICRO_BATCH_SIZE", help="by default the device's"
+    )
+    parser.add_argument("--rows", type=int, default=ROWS)
     arguments = parser.parse_args()
-    if unknown := set(arguments.presets).difference(SIZES):
-        parser.error(f"there is no preset {min(unknown)}; choose from {', '.join(SIZES)}")
     if not torch.cuda.is_available():
         sys.exit("This benchmark needs a GPU with CUDA.")
     versions = f"torch {torch.__version__}, transformers {transformers.__version__}"
     print(f"{torch.cuda.get_device_name()}, {versions}\n")
-    print("| Preset | Rows | Seconds an epoch | Rows/s | GPU utilisation | Peak GB |")
+    print("| Micro-batch | Rows | Seconds an epoch | Rows/s | GPU utilisation | Peak GB |")
     print("|---|---|---|---|---|---|", flush=True)
-    for preset in arguments.presets or SIZES:
-        rows = arguments.rows or ROWS[preset]
+    rows = arguments.rows
+    for at_once in arguments.sizes or [choose_device().micro_batch_size(1)]:
         torch.cuda.reset_peak_memory_stats()
         with TemporaryDirectory() as folder:
-            epoch = time_epoch(Path(folder), preset, rows, gpu_utilisation)
+            epoch = time_epoch(Path(folder), rows, at_once, gpu_utilisation)
         print(
-            f"| {preset} | {rows:,} | {epoch.seconds:.1f} | {rows / epoch.seconds:.1f} "
+            f"| {at_once} | {rows:,} | {epoch.seconds:.1f} | {rows / epoch.seconds:.1f} "
             f"| {epoch.utilisation:.0f}% | {torch.cuda.max_memory_allocated() / 1e9:.1f} |",
             flush=True,
         )

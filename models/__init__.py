@@ -9,13 +9,12 @@ from corpora.tables.source import Places, as_sources, take_how
 from mixexpl.errors import SettingsError
 
 if TYPE_CHECKING:
-    from models.eib.refiner import Refiner
     from models.explain.pipeline import explain_table
     from models.filter.ranking import Filter
     from models.filter.scoring import score_filter
     from models.metrics.explanations import score_explanations
     from models.metrics.rationales import score_rationales
-    from models.refining import load_refiner, refine_table
+    from models.refining import Refiner, load_refiner, refine_table
     from models.sparse_ib.extractor import Extractor
     from models.sparse_ib.files import extract_file
     from models.training.run import Progress
@@ -37,7 +36,7 @@ __getattr__ = lazy_names(
     __name__,
     Extractor="sparse_ib.extractor",
     extract_file="sparse_ib.files",
-    Refiner="eib.refiner",
+    Refiner="refining",
     explain_table="explain.pipeline",
     Filter="filter.ranking",
     score_filter="filter.scoring",

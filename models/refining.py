@@ -15,11 +15,10 @@ from mixexpl.errors import SettingsError
 from mixexpl.storage.files import atomic, refuse_existing
 from models.baselines.settings import BOTTLESUM, LANGUAGE_MODEL, SUPERVISED
 from models.common import checkpoint
-from models.eib.settings import CAUTION
 from models.errors import ModelError
 
 if TYPE_CHECKING:
-    from models.eib.refiner import Refined
+    from models.refined import Refined
 
 
 class AnyRefiner(Protocol):
@@ -59,9 +58,12 @@ def load_refiner(
         from models.baselines.supervised import Supervised
 
         return Supervised(model)
-    from models.eib.refiner import Refiner
+    from models.eib.generator import Generator
 
-    return Refiner(model, caution=CAUTION if caution is None else caution)
+    return Generator(model)
+
+
+Refiner = load_refiner
 
 
 def refine_table(

@@ -9,9 +9,9 @@ from mixexpl.terminal import progress_bars
 from models.baselines.likelihood import Likelihood
 from models.baselines.settings import LANGUAGE_MODEL
 from models.common.memory import clear_when_out_of_memory
-from models.eib.encoding import CHARACTERS_A_TOKEN
-from models.eib.pairs import sample_text
-from models.eib.refiner import Refined
+from models.common.pretrained import CHARACTERS_A_TOKEN
+from models.eib.pairs import sample_texts
+from models.refined import Refined
 
 #: The search's time grows with the cube of a hypothesis's words and signs.
 MAX_WORDS = 100
@@ -47,10 +47,8 @@ class BottleSum:
         progress: bool = False,
     ) -> list[Refined]:
         """The results are in the order of `hypotheses`, and no row depends on another."""
-        columns = ([""] * len(hypotheses) if c is None else c for c in (task_inputs, task_outputs))
-        rows = [
-            (text, sample_text(*parts)) for text, *parts in zip(hypotheses, *columns, strict=True)
-        ]
+        samples = sample_texts(len(hypotheses), task_inputs, task_outputs)
+        rows = list(zip(hypotheses, samples, strict=True))
         with progress_bars(show=progress) as bars, clear_when_out_of_memory("a smaller model"):
             different = bars.track(dict.fromkeys(rows), description="BottleSum")
             results = {row: self._refine(*row) for row in different}

@@ -19,10 +19,7 @@ class SupervisedSettings:
     def generator(self) -> EibSettings:
         """EIB with nothing but its generator."""
         return EibSettings(
-            backbone=self.backbone,
-            bottleneck=False,
-            selects_words=False,
-            trains_embeddings=self.trains_embeddings,
+            backbone=self.backbone, bottleneck=False, trains_embeddings=self.trains_embeddings
         )
 
 

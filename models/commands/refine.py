@@ -9,7 +9,6 @@ import typer
 from mixexpl.errors import SettingsError
 from mixexpl.terminal import printable, reporting, say
 from models.baselines.settings import LANGUAGE_MODEL, SUPERVISED
-from models.eib.settings import CAUTION
 from models.errors import ModelError
 
 
@@ -33,7 +32,6 @@ def refine(
         float | None,
         typer.Option(
             help="For EIB. Higher drops fewer words, lower drops more; try -1 to 3.",
-            show_default=str(CAUTION),
         ),
     ] = None,
     language_model: Annotated[

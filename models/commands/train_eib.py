@@ -16,7 +16,7 @@ def eib(
     exclude: Annotated[
         list[str] | None, files("Leave out rows whose gold or sample is in this table.")
     ] = None,
-    preset: training.Preset = "default",
+    preset: training.Preset = "paper",
     max_minutes: training.MaxMinutes = None,
     max_steps: training.MaxSteps = None,
     seed: training.Seed = 0,

@@ -17,6 +17,11 @@ def language_model(config: Any, weights: str | None, *, shows_attention: bool = 
     return load_model(AutoModelForCausalLM, config, weights, **options)
 
 
+def context(config: Any) -> int:
+    """The most tokens that a prompt and its output may have together."""
+    return min(getattr(config, "max_position_embeddings", 2048), 2048)
+
+
 @torch.no_grad()
 def key_value_shape(model: Any) -> tuple[int, int, int]:
     """Layers, heads and head width of the cache, read off a run, since configs name them freely."""

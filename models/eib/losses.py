@@ -35,16 +35,3 @@ def log_likelihood(logits: Tensor, tokens: Tensor, is_scored: Tensor) -> Tensor:
 def v_information(given_t: Tensor, alone: Tensor) -> Tensor:
     """log p(z | T) − log p(z). No gradient reaches p(z), or the model would win by spoiling it."""
     return given_t - alone.detach()
-
-
-def selection(log_odds: Tensor, keep: Tensor, sentences: Tensor, is_real: Tensor) -> Tensor:
-    """Binary cross-entropy, summed over a row's words, of keeping each one's sentence, and of
-    keeping each word of a kept sentence.
-
-    `log_odds`: (batch, words, 2), for the sentence and for the word. The others: (batch, words).
-    """
-    together = sentences[:, :, None] == sentences[:, None]
-    in_kept_sentence = (together & (keep & is_real)[:, None]).any(2)
-    labels = torch.stack([in_kept_sentence, keep], -1).float()
-    losses = functional.binary_cross_entropy_with_logits(log_odds, labels, reduction="none")
-    return ((losses[..., 0] + losses[..., 1] * in_kept_sentence) * is_real).sum(1)

@@ -3,8 +3,9 @@
 import re
 from bisect import bisect_left
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from corpora.eraser.reader import NAMES, is_eraser, read_eraser
 from corpora.eraser.rows import Document, RationaleRow, refuse_too_long
@@ -18,6 +19,8 @@ from perturb.text.identity import match_key
 
 MAX_LABELS = 100
 _WORD = re.compile(r"\S+")
+#: As a spreadsheet or pandas writes a whole number in a column that has a blank.
+_NEEDLESS_ZEROS = re.compile(r"^(-?\d+)\.0+$")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,21 +56,25 @@ def read_labelled(
     """Train and validation rows. A table that marks none for validation gives up a tenth."""
     left_out: Counter[str] = Counter()
     splits: dict[str, list[RationaleRow]] = {"train": [], "validation": []}
+    test: list[RationaleRow] = []
     name = ""
     if is_eraser(data.name):
         if validation is not None or columns != TextColumns():
             raise DataError(f"{data} is an ERASER set, with its own fields and validation split.")
         name = next((n for n in NAMES if name_key(data.path.name).startswith(name_key(n))), "")
         splits = {split: read_eraser(data.name, split) for split in splits}
+        with suppress(DataError):  # Training needs no test split.
+            test = read_eraser(data.name, "test")
     else:
         for file, forced in ((data, None), (validation, "validation")):
             if file is not None:
                 texts = read_texts(file, columns=columns)
                 texts.table.require(columns.label or "label", option="--label-column")
-                _sort_rows(texts, forced, splits, left_out)
+                _sort_rows(texts, forced, splits | {"test": test}, left_out)
         splits = _spelled_alike(splits)
         if not splits["validation"]:
             splits = _held_out(splits["train"])
+    _leave_out_leaks(splits, test, left_out)
     for split, rows in splits.items():
         if not rows:
             reasons = ", ".join(f"{count} {reason}" for reason, count in left_out.items())
@@ -88,6 +95,7 @@ def _sort_rows(
         split = table.split_at(row, mark) or forced or "train"
         if split == "test":
             left_out["in the test split"] += 1
+            splits[split].append(text_row(table.where(row), text, query))
         elif not text.strip() or not label:
             left_out["blank label" if text.strip() else "blank text"] += 1
         else:
@@ -95,24 +103,50 @@ def _sort_rows(
 
 
 def _spelled_alike(splits: dict[str, list[RationaleRow]]) -> dict[str, list[RationaleRow]]:
-    """Labels that differ only in letter case are one, under its commonest spelling."""
+    """Labels that differ only in case, or as 1 and 1.0 do, are one: the commonest spelling."""
     spellings: dict[str, str] = {}
     for label, _ in Counter(row.label for rows in splits.values() for row in rows).most_common():
-        spellings.setdefault(label.casefold(), label)
+        spellings.setdefault(_label_key(label), label)
     if len(spellings) > MAX_LABELS:
         raise DataError(
             f"The data has {len(spellings):,} different labels, over the limit of {MAX_LABELS}. "
             "Name the column of classes with --label-column."
         )
     return {
-        split: [replace(row, label=spellings[row.label.casefold()]) for row in rows]
+        split: [replace(row, label=spellings[_label_key(row.label)]) for row in rows]
         for split, rows in splits.items()
     }
 
 
+def _label_key(label: str) -> str:
+    return _NEEDLESS_ZEROS.sub(r"\1", label).casefold()
+
+
+def _text_key(document: Document) -> str:
+    text = "".join(chain(*document.sentences))
+    return match_key(text) or text
+
+
+def _leave_out_leaks(
+    splits: dict[str, list[RationaleRow]], test: list[RationaleRow], left_out: Counter[str]
+) -> None:
+    """No train row may have the text and the query of a validation or test row."""
+    known: dict[int, str] = {}  # Many of ERASER's rows are about one long document.
+
+    def key(row: RationaleRow) -> tuple[str, ...]:
+        known.update((id(each), _text_key(each)) for each in row.documents if id(each) not in known)
+        return match_key(row.query), *(known[id(each)] for each in row.documents)
+
+    for name, rows in (("test", test), ("validation", splits["validation"])):
+        held = set(map(key, rows))
+        kept = [row for row in splits["train"] if key(row) not in held]
+        left_out += Counter({f"text also in {name}": len(splits["train"]) - len(kept)})
+        splits["train"] = kept
+
+
 def _held_out(rows: list[RationaleRow]) -> dict[str, list[RationaleRow]]:
     """Rows with the same text stay on one side, and every label stays in train."""
-    keys = [match_key("".join(map("".join, row.documents[0].sentences))) for row in rows]
+    keys = [_text_key(row.documents[0]) for row in rows]
     one_of_each = {row.label: key for key, row in zip(keys, rows, strict=True)}
     held = held_out_tenth(keys, spared=one_of_each.values())
     return {

@@ -7,7 +7,6 @@ at tiny sizes.
 import json
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -16,9 +15,11 @@ from safetensors.torch import load_file
 
 import models
 from benchmarks import gpu
+from models.eib import stored
+from models.eib.decoding import decode, load_for_decoding
 from models.eib.encoding import PromptTokenizer
 from models.eib.model import Eib
-from models.eib.settings import PRESETS
+from models.eib.settings import EibSettings
 from models.training import resuming
 from perturb.runtime.pretrained import load_config, load_tokenizer
 
@@ -38,7 +39,7 @@ def device(request):
 
 @pytest.fixture(scope="module")
 def sizes(device):
-    return TINY if device == "cpu" else gpu.SIZES["default"]
+    return TINY if device == "cpu" else {}
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +53,7 @@ def train(tmp_path_factory, backbone):
         tmp_path_factory.mktemp("pairs") / "pairs.jsonl", train=48, validation=4
     )
     options = {"backbone": backbone, "batch_size": 4, "max_steps": 16, "validations": 2}
+    options |= {"preset": "paper", "samples": 1, "micro_batch_size": 4}
     return lambda out: models.train("eib", pairs, out, **options)
 
 
@@ -61,13 +63,12 @@ def trained(tmp_path_factory, train):
     return folder
 
 
-@pytest.mark.parametrize("preset", PRESETS)
-def test_bf16_gives_the_losses_of_fp32_and_every_gradient(device, backbone, preset):
-    shape = replace(PRESETS[preset][0], backbone=backbone)
+def test_bf16_gives_the_losses_of_fp32_and_every_gradient(device, backbone):
+    shape = EibSettings(backbone=backbone)
     model = Eib(shape, load_config(backbone), pretrained=True).eval()
     encoder, rows = PromptTokenizer(load_tokenizer(backbone)), gpu.make_pairs(3)
-    prompts = encoder.prompts(*([row[n] for row in rows] for n in ("task_input", "hypothesis")))
-    batch = [encoder.example(p, [True] * len(p.word_ends), p.hypothesis) for p in prompts]
+    columns = ("task_input", "hypothesis", "explanation")
+    batch = encoder.examples(*([row[name] for row in rows] for name in columns))
     with torch.no_grad():
         expected = {name: value.item() for name, value in model(batch).items()}
         with torch.autocast(device, torch.bfloat16):
@@ -99,20 +100,20 @@ def test_an_interrupted_run_resumes(train, trained, tmp_path, monkeypatch):
     assert all(each.isfinite().all() for each in load_file(tmp_path / "model.safetensors").values())
 
 
-def test_refining_in_a_batch_gives_what_one_row_at_a_time_does(trained, monkeypatch):
-    texts = [row["hypothesis"] for row in gpu.make_pairs(6)]
-    results = models.Refiner(trained).many(texts)
-    assert {result.status for result in results} <= {"refined", "unchanged"}
+def test_decoding_in_a_batch_gives_what_one_row_at_a_time_does(trained, monkeypatch):
     monkeypatch.setenv("MIXEXPL_PRECISION", "float32")
-    refiner = models.Refiner(trained)
-    assert refiner.many(texts) == [refiner(text) for text in texts]
+    settings, config, tokenizer = stored.read_description(trained)
+    model, texts = load_for_decoding(trained, settings, config), gpu.make_pairs(4)
+    columns = ([row[name] for row in texts] for name in ("task_input", "hypothesis"))
+    prompts = PromptTokenizer(tokenizer).prompts(*columns)
+    alone = [dict(decode(model, [prompt], [8], 0))[0] for prompt in prompts]
+    assert dict(decode(model, prompts, [8] * 4, 0)) == dict(enumerate(alone))
 
 
-@pytest.mark.parametrize(("preset", "steps"), [("default", 3), ("paper", 2)])
-def test_the_benchmark_times_an_epoch(device, sizes, preset, steps, tmp_path):
+def test_the_benchmark_times_an_epoch(device, sizes, tmp_path):
     utilisation = gpu.gpu_utilisation if device == "cuda" else lambda: 0.0
-    epoch = gpu.time_epoch(tmp_path, preset, 33, utilisation, **sizes)
-    assert (epoch.steps, epoch.seconds > 0) == (steps, True)
+    epoch = gpu.time_epoch(tmp_path, 33, 4, utilisation, **sizes)
+    assert (epoch.steps, epoch.seconds > 0) == (2, True)
     assert (device == "cuda") == (torch.cuda.max_memory_allocated() > 0)
 
 
@@ -120,11 +121,11 @@ def test_training_and_refining_need_no_other_dependency(tmp_path):
     script = f"""
 import pathlib, sys
 sys.modules.update(dict.fromkeys({ABSENT.split()}))
-import models
 from benchmarks import gpu
+from models.eib.generator import Generator
 folder = pathlib.Path(sys.argv[1])
-gpu.time_epoch(folder, "default", 2, float, **{TINY})
-print(len(models.Refiner(folder / "model").many(["aa ab.", "ac. ac.", ""])))
+gpu.time_epoch(folder, 2, 2, float, **{TINY})
+print(len(Generator(folder / "model").many(["aa ab.", "ac. ac.", ""])))
 """
     call = [sys.executable, "-c", script, tmp_path]
     done = subprocess.run(call, cwd=Path(__file__).parents[2], capture_output=True, text=True)

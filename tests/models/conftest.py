@@ -6,6 +6,7 @@ from string import ascii_lowercase
 
 import numpy as np
 import pytest
+import torch
 from safetensors.numpy import save_file
 from tokenizers import ByteLevelBPETokenizer
 from transformers import (
@@ -20,6 +21,20 @@ from transformers import (
 )
 
 import mixexpl
+from tests.models.simulated_accelerator import SimulatedAccelerator, flatten_parameters
+
+
+@pytest.fixture
+def accelerator(monkeypatch):
+    """Within the test, models choose a simulated accelerator. MIXEXPL_DEVICE=cpu goes back."""
+    monkeypatch.setenv("MIXEXPL_DEVICE", "mps")
+    monkeypatch.setenv("MIXEXPL_PRECISION", "float32")
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.setattr(torch.mps, "recommended_max_memory", lambda: 24 * 2**30)
+    monkeypatch.setattr(torch.mps, "manual_seed", lambda seed: None)  # It draws on the CPU's.
+    monkeypatch.setattr(torch.nn.RNNBase, "flatten_parameters", flatten_parameters)
+    with SimulatedAccelerator() as simulated:
+        yield simulated
 
 
 @pytest.fixture(scope="session")

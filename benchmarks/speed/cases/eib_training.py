@@ -58,10 +58,8 @@ def baseline() -> Timing:
     for part in (model.generator, model.scorer):
         part.set_attn_implementation("eager")
     encoder, pairs = PromptTokenizer(load_tokenizer(SHAPE.backbone)), sample(BASELINE_ROWS)
-    prompts = encoder.prompts([pair.sample for pair in pairs], [pair.hypothesis for pair in pairs])
-    rows = [
-        encoder.example(p, pair.keep(), pair.gold) for p, pair in zip(prompts, pairs, strict=True)
-    ]
+    texts = [(pair.sample, pair.hypothesis, pair.gold) for pair in pairs]
+    rows = encoder.examples(*zip(*texts, strict=True))
     optimizer = torch.optim.Adam(model.parameters(), TRAINING.learning_rate)
     start = time.perf_counter()
     for row in rows:
@@ -84,7 +82,7 @@ def sample(count: int) -> list[TrainingPair]:
 def plain_loss(model: Eib, row: Example) -> Tensor:
     prompt = row.prompt
     with torch.no_grad():
-        tokens, is_real = _padded([prompt.tokens[0], *prompt.tokens[prompt.hypothesis_span]], SHORT)
+        tokens, is_real = _padded(prompt.hypothesis, SHORT)
         read = model.encoder(
             tokens, attention_mask=is_real, output_hidden_states=True, output_attentions=True
         )
@@ -94,7 +92,7 @@ def plain_loss(model: Eib, row: Example) -> Tensor:
         ]
     mean, log_deviation = model.bottleneck(torch.stack(pooled, dim=1))
     loss = SHAPE.beta * losses.compression(mean, log_deviation).sum()
-    z, whole = prompt.tokens[: prompt.sample_end], prompt.tokens + row.target
+    z, whole = prompt.sample, prompt.tokens + row.target
     for _ in range(SHAPE.samples):
         prefix = model.bottleneck.prefix(mean + log_deviation.exp() * torch.randn_like(mean))
         with torch.no_grad():

@@ -85,8 +85,6 @@ def test_refine_runs_it_by_name(backbones, tmp_path):
     with pytest.raises(DataError, match="no column 'task_input'"):
         refine_table("bottlesum", file, out)
     file.write_text("sample,hypothesis\nWhy?,Light\n")
-    with pytest.raises(SettingsError, match="--caution is for EIB"):
-        refine_table("bottlesum", file, out, caution=1)
     with pytest.raises(SettingsError, match="--language-model is for bottlesum"):
         load_refiner(tmp_path, language_model="gpt2")
     refine_table("bottlesum", file, out, language_model=backbones["llama"])

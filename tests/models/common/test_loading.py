@@ -12,12 +12,21 @@ import pytest
 import torch
 from huggingface_hub import constants
 from safetensors.torch import load_file, save_file
-from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer, Gemma3Config, Lfm2Config
+from transformers import (
+    AutoModel,
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    Gemma3Config,
+    Lfm2Config,
+    MistralConfig,
+)
 
 import models
 from models.baselines.bottlesum import BottleSum
 from models.common import checkpoint
 from models.errors import ModelError
+from models.filter.model import FilterModel
+from models.filter.settings import FilterSettings
 from models.metrics.bertscore import BertScorer
 from models.sparse_ib import training as sparse_training
 from perturb.runtime import checkpoints
@@ -211,3 +220,15 @@ def test_a_backbone_that_we_would_misread_is_refused_by_name(
     for call in calls:
         with pytest.raises(ModelError, match=f"{name} {message}"):
             call()
+
+
+def test_no_mask_of_ours_reaches_past_a_sliding_window(backbones, tmp_path):
+    tokenizer = AutoTokenizer.from_pretrained(backbones["gpt2"])
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1}
+    config = MistralConfig(vocab_size=len(tokenizer), sliding_window=8, head_dim=2, **sizes)
+    AutoModelForCausalLM.from_config(config).save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    [result] = BottleSum(str(tmp_path)).many(["it is light " * 3], ["Why?"])
+    assert result.status == "too-long"
+    with pytest.raises(ModelError, match="within a window of 8 tokens"):
+        FilterModel(FilterSettings(backbone=str(tmp_path)), config, tokenizer, pretrained=True)

@@ -7,9 +7,7 @@ import torch
 from torch.nn import functional
 from transformers import AutoModelForCausalLM
 
-import mixexpl
-import models
-from benchmarks.speed.cases import eib_training, refine
+from benchmarks.speed.cases import eib_training
 from models.common.batching import by_token_count
 from models.common.inference import centre_logits, speed_up
 from models.eib.encoding import PromptTokenizer
@@ -19,17 +17,6 @@ from perturb.runtime.device import Device
 from perturb.runtime.pretrained import load_config, load_model, load_tokenizer
 
 
-def test_refining_in_batches_gives_what_generate_does(trained, demo_corpus, monkeypatch):
-    monkeypatch.setenv("MIXEXPL_PRECISION", "float32")
-    monkeypatch.setattr("models.eib.refiner._ROWS_AT_ONCE", 7)
-    rows = mixexpl.load(demo_corpus)[["hypothesis", "task_input", "task_output"]]
-    rows = rows[rows.sum(axis=1).str.len() < 300].head(12)
-    plain = refine.plain_refiner(trained)
-    results = models.Refiner(trained).many(*(rows[column].tolist() for column in rows))
-    assert [result.prediction for result in results] == [plain(*row) for row in rows.to_numpy()]
-    assert {result.status for result in results} == {"refined", "unchanged"}
-
-
 def test_the_paper_preset_has_the_gradients_of_the_authors_shapes(backbones):
     name = backbones["gpt2"]
     shape, encoder = (
@@ -37,8 +24,9 @@ def test_the_paper_preset_has_the_gradients_of_the_authors_shapes(backbones):
         PromptTokenizer(load_tokenizer(name)),
     )
     model = Eib(shape, load_config(name, dropout=False), pretrained=True).train()
-    [prompt] = encoder.prompts(["Why does ice float?"], ["it is light. it is light."])
-    row = encoder.example(prompt, [True] * len(prompt.word_ends), "It is light.")
+    [row] = encoder.examples(
+        ["Why does ice float?"], ["it is light. it is light."], ["It is light."]
+    )
     trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
     found = []
     for loss_of in (lambda: model([row])["loss"], lambda: eib_training.plain_loss(model, row)):

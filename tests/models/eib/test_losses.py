@@ -35,10 +35,3 @@ def test_v_information_cannot_be_won_by_spoiling_the_plain_model():
     gain = losses.v_information(given_t, alone)
     gain.backward()
     assert (gain.item(), given_t.grad.item(), alone.grad) == (3, 1, None)
-
-
-def test_selection_scores_each_words_sentence_and_the_words_of_kept_sentences():
-    odds = tensor([[[3.0, 4.0], [3.0, 1.0], [2.0, 7.0], [9.0, 9.0]]]).log()
-    keep, is_real = tensor([[True, False, False, True]]), tensor([[True, True, True, False]])
-    found = losses.selection(odds, keep, tensor([[0, 0, 1, 1]]), is_real)
-    assert found.item() == pytest.approx(-math.log(3 / 4 * 4 / 5 * 3 / 4 * 1 / 2 * 1 / 3))

@@ -18,13 +18,11 @@ def log(folder, split):
 
 
 @pytest.fixture
-def train(demo_corpus, backbones):
-    def train(out, **options):
-        return models.train(
-            "eib", demo_corpus, out, **{"backbone": backbones["gpt2"], "epochs": 1} | options
-        )
-
-    return train
+def train(demo_corpus, backbones, monkeypatch):
+    monkeypatch.setattr("models.training.report.write_plot", lambda *_: None)
+    quick = {"backbone": backbones["gpt2"], "epochs": 1, "preset": "paper", "samples": 1}
+    quick |= {"batch_size": 4, "micro_batch_size": 4}
+    return lambda out, **options: models.train("eib", demo_corpus, out, **quick | options)
 
 
 def test_a_run_leaves_a_model_a_log_a_plot_and_a_card(trained):
@@ -32,7 +30,7 @@ def test_a_run_leaves_a_model_a_log_a_plot_and_a_card(trained):
     names += " training.json"
     assert sorted(path.name for path in trained.iterdir()) == names.split()
     first, *_, last = log(trained, "validation")
-    assert {"compression", "v_information", "selection", "generation"} <= set(last)
+    assert {"compression", "v_information", "generation"} <= set(last)
     assert last["loss"] < first["loss"]
     assert json.loads((trained / "config.json").read_text())["format_version"] == 2
 
@@ -43,27 +41,27 @@ def test_the_best_weights_are_kept_and_training_stops_early(train, tmp_path, mon
     def worse_each_time(self, batch):
         losses = forward(self, batch)
         if self.training:
-            seen.append(self.selector.features.bias[0].item())
+            seen.append(self.bottleneck.mean.bias[0].item())
         return losses if self.training else {"loss": torch.tensor(float(len(seen)))}
 
     monkeypatch.setattr(Eib, "forward", worse_each_time)
-    outcome = train(tmp_path, patience=2)
+    outcome = train(tmp_path, patience=2, validations=9)
     assert (len(log(tmp_path, "validation")), "stopped early" in outcome.ended) == (3, True)
     assert (
-        load_file(tmp_path / "model.safetensors")["selector.features.bias"][0]
+        load_file(tmp_path / "model.safetensors")["bottleneck.mean.bias"][0]
         == seen[outcome.best_step]
     )
 
 
 def test_the_schedule_is_fitted_to_a_time_budget(train, tmp_path):
-    outcome = train(tmp_path, epochs=100_000, max_minutes=0.03, patience=99)
+    outcome = train(tmp_path, epochs=100_000, max_minutes=0.03, patience=99, scheduled=True)
     assert outcome.ended == "time used up"
-    assert log(tmp_path, "train")[-1]["learning_rate"] < 1e-4 / 2
+    assert log(tmp_path, "train")[-1]["learning_rate"] < 5e-5 / 2
 
 
 def test_the_paper_preset_trains_on_the_authors_columns(demo_corpus, backbones, tmp_path):
     mixexpl.export(demo_corpus, to="eib-csv", out=tmp_path / "pairs.csv")
-    options = {"backbone": backbones["gpt2"], "epochs": 1, "preset": "paper"}
+    options = {"backbone": backbones["gpt2"], "epochs": 1, "preset": "paper", "micro_batch_size": 8}
     outcome = models.train("eib", tmp_path / "pairs.csv", tmp_path / "model", **options)
     plan = json.loads((tmp_path / "model/training.json").read_text())
     assert (plan["samples"], plan["beta"], plan["batch_size"], plan["learning_rate"]) == (
@@ -73,7 +71,6 @@ def test_the_paper_preset_trains_on_the_authors_columns(demo_corpus, backbones, 
         5e-5,
     )
     assert (plan["pairs"]["train"], outcome.step) == (110, 4)
-    assert models.Refiner(tmp_path / "model")("Ice is cold.").prediction
 
 
 @pytest.mark.parametrize(
@@ -92,8 +89,8 @@ def test_faults_get_a_clear_message(train, tmp_path, monkeypatch, fault, message
     with pytest.raises(ModelError, match=message):
         train(tmp_path)
     monkeypatch.undo()
-    outcome = train(tmp_path, batch_size=16)  # Nothing was trained, so the folder is free.
-    assert train(tmp_path, batch_size=16) == outcome
+    outcome = train(tmp_path, max_steps=2)  # Nothing was trained, so the folder is free.
+    assert train(tmp_path, max_steps=2) == outcome
 
 
 def test_no_folder_in_use_is_overwritten(train, trained, tmp_path):
@@ -105,7 +102,9 @@ def test_no_folder_in_use_is_overwritten(train, trained, tmp_path):
         train(tmp_path)
 
 
-@pytest.mark.parametrize("options", [{"epochs": 0}, {"preset": "best"}, {"epoch": 3}])
+@pytest.mark.parametrize(
+    "options", [{"epochs": 0}, {"micro_batch_size": 0}, {"preset": "best"}, {"epoch": 3}]
+)
 def test_wrong_settings_are_refused(train, tmp_path, options):
     with pytest.raises(SettingsError):
         train(tmp_path, **options)

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from corpora.errors import DataError
@@ -36,6 +38,40 @@ def test_splits_are_kept_and_every_other_row_is_counted(tmp_path):
         ["Yes"],
     ]
     assert data.left_out == {"in the test split": 1, "blank text": 1, "blank label": 1}
+
+
+def test_a_text_that_is_held_out_with_the_same_query_is_not_trained_on(tmp_path):
+    rows = [
+        "Good film!,q,a,test",
+        "Bad film.,q,b,val",
+        "good  film,Q,a,train",
+        "bad film,q,b,train",
+    ]
+    rows += ["Good film!,other,a,train", "😀,q,a,train", "😞,q,b,val"]
+    data = read(tmp_path, "\n".join(["text,query,label,split", *rows]))
+    assert [(row.query, row.documents[0].sentences) for row in data.train] == [
+        ("other", (("Good", "film!"),)),
+        ("q", (("😀",),)),
+    ]
+    leaks = {"text also in test": 1, "text also in validation": 1}
+    assert data.left_out == {"in the test split": 1, **leaks}
+
+
+def test_an_eraser_set_leaks_nothing_either(moods, tmp_path):
+    folder = shutil.copytree(moods, tmp_path / "set")
+    with (folder / "train.jsonl").open("a") as file:
+        file.write("\n" + (folder / "test.jsonl").read_text().splitlines()[0])
+    data = read_labelled(as_source(folder), columns=TextColumns())
+    assert (len(data.train), data.left_out) == (160, {"text also in test": 1})
+    (folder / "test.jsonl").unlink()
+    assert len(read_labelled(as_source(folder), columns=TextColumns()).train) == 161
+
+
+def test_a_whole_number_is_one_label_however_it_is_written(tmp_path):
+    labels = ["1", "1.0", "1", "10", "0.00", "0.00", "0", "1.5"]
+    rows = [f"text {n},{label},train" for n, label in enumerate(labels)]
+    data = read(tmp_path, "\n".join(["text,label,split", *rows, "held,1.0,val"]))
+    assert {row.label for row in data.train + data.validation} == {"1", "10", "0.00", "1.5"}
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,8 @@ def quickly(monkeypatch):
 @pytest.fixture
 def eib(pairs, backbones):
     """Trains a tiny model into `out`."""
-    return partial(models.train, "eib", **pairs, backbone=backbones["gpt2"], patience=99)
+    options = {"preset": "paper", "samples": 2, "micro_batch_size": 2, "scheduled": True}
+    return partial(models.train, "eib", **pairs, **options, backbone=backbones["gpt2"], patience=99)
 
 
 @pytest.fixture

@@ -14,9 +14,9 @@ from random import Random
 import pytest
 from typer.testing import CliRunner
 
-import models
 from cli import models as command
 from corpora.errors import DataError
+from models.eib.generator import Generator
 from models.errors import ModelError
 from models.training import resuming, run
 
@@ -73,6 +73,7 @@ def test_twenty_kills_change_no_weight(eib, child, assert_same_run, tmp_path):
 
 def test_ctrl_c_says_how_to_go_on(pairs, backbones, tmp_path, monkeypatch):
     call = ["train", "eib", f"--backbone={backbones['gpt2']}", f"--out={tmp_path}", "--max-steps=2"]
+    call += ["--preset=paper", "--batch-size=25"]  # A step is an epoch, and so a checkpoint.
     call += [f"--{name}={value}" for name, value in pairs.items()]
     save = resuming.save
     monkeypatch.setattr("models.common.memory.keep_freed_memory", lambda: None)
@@ -80,8 +81,20 @@ def test_ctrl_c_says_how_to_go_on(pairs, backbones, tmp_path, monkeypatch):
         patch.setattr(resuming, "save", lambda *all: (save(*all), interrupt()))
         done = CliRunner().invoke(command, call)
     assert (done.exit_code, "The same command resumes" in done.stderr) == (130, True)
-    assert models.Refiner(tmp_path)("Ice is cold.").prediction
+    assert [result.status for result in Generator(tmp_path).many(["Ice."])] == ["unfinished"]
     assert "Resuming from step 1." in CliRunner().invoke(command, call).stderr
+
+
+def test_a_run_resumes_with_another_micro_batch_size(train, assert_same_run, tmp_path, monkeypatch):
+    """With no noise, which each micro-batch draws for itself, only the rounding differs."""
+    monkeypatch.setenv("MIXEXPL_PRECISION", "float32")
+    train, save = partial(train, bottleneck=False, dropout=False, batch_size=5), resuming.save
+    train(out=tmp_path / "whole")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(resuming, "save", lambda *all: (save(*all), interrupt()))
+        train(out=tmp_path / "resumed")
+    train(out=tmp_path / "resumed", micro_batch_size=5)
+    assert_same_run(tmp_path / "whole", tmp_path / "resumed", tolerance=1e-4)
 
 
 def with_files_up_to(size, work):
@@ -157,6 +170,6 @@ def test_an_empty_file_is_named(train, tmp_path, text, message):
 
 def test_an_enormous_row_is_left_out_and_counted(train, pairs, tmp_path):
     (tmp_path / "huge.csv").write_text(f"hypothesis,explanation\n{'word ' * 2_000_000},Short.\n")
-    train(data=[pairs["data"], tmp_path / "huge.csv"], out=tmp_path / "model", clean_share=0.0)
+    train(data=[pairs["data"], tmp_path / "huge.csv"], out=tmp_path / "model")
     plan = json.loads((tmp_path / "model/training.json").read_text())
     assert (plan["pairs"]["train"], plan["pairs"]["left_out"]) == (25, {"too long": 1})

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from models.eib.model import Eib
 from models.errors import ModelError
 from models.sparse_ib.model import SparseIb
 from models.training import resuming
@@ -18,9 +19,11 @@ from models.training.batches import Batches
 #: For each case, the fixture that trains its kind of model, and its options. Two processes draw
 #: the same noise as one when each step has two batches; a batch that they split must have none.
 CASES = {
-    "eib": ("eib", {"batch_size": 4, "micro_batch_size": 2}),
-    "eib-paper": ("eib", {"preset": "paper", "batch_size": 3}),
-    "eib-split-batches": ("eib", {"batch_size": 3, "bottleneck": False, "selects_words": False}),
+    "eib": ("eib", {"batch_size": 4, "max_gradient_norm": 1.0}),
+    "eib-split-batches": (
+        "eib",
+        {"batch_size": 3, "micro_batch_size": 3, "bottleneck": False, "dropout": False},
+    ),
     "sparse-ib": ("sparse_ib", {"batch_size": 8, "micro_batch_size": 4}),
     "sparse-ib-paper": ("sparse_ib", {"preset": "paper", "batch_size": 4}),
 }
@@ -59,16 +62,20 @@ def test_two_processes_train_as_one_does(case, request, child, together, assert_
 def test_a_batch_may_train_only_some_weights(
     eib, child, together, assert_same_run, tmp_path, monkeypatch
 ):
-    # With one batch in three writing, the generator gets gradients from either process, or none.
-    monkeypatch.setattr("models.eib.training._WRITING_ROWS", {"train": 1, "validation": 100})
-    train = partial(eib, max_steps=6, batch_size=4, micro_batch_size=2, writing_interval=3)
+    def now_and_then_all(self, batch, forward=Eib.forward):
+        """So the generator gets gradients from either process, or from none."""
+        losses = forward(self, batch)
+        return losses | {"loss": losses["compression"]} if len(batch[0].target) % 2 else losses
+
+    monkeypatch.setattr(Eib, "forward", now_and_then_all)
+    train = partial(eib, max_steps=6, batch_size=4)
     child(partial(train, out=tmp_path / "one"), **FP32).result()
     together(*[partial(train, out=tmp_path / "two")] * 2)
     assert_same_run(tmp_path / "one", tmp_path / "two", tolerance=1e-4)
 
 
 def test_an_error_ends_all_and_the_run_resumes(eib, child, together, assert_same_run, tmp_path):
-    train = partial(eib, max_steps=6, validations=3, batch_size=4, micro_batch_size=2)
+    train = partial(eib, max_steps=6, validations=3, batch_size=4)
 
     def fail_at_the_fourth_step():
         deal = Batches.deal
@@ -141,6 +148,7 @@ def test_under_torchrun_the_command_speaks_once(run, pairs, backbones, tmp_path)
     launch = ["--master-addr=127.0.0.1", f"--master-port={free_port()}", "--nproc-per-node=2"]
     options = [f"--{name}={value}" for name, value in pairs.items()]
     options += [f"--backbone={backbones['gpt2']}", f"--out={tmp_path}", "--max-steps=1"]
+    options += ["--preset=paper", "--batch-size=2"]
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = {"PATH": path, "GLOO_SOCKET_IFNAME": "lo"}
     done = run(
