@@ -14,11 +14,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from corpora.rows import SPLITS
+from corpora.tables.finding import is_glob
 from corpora.tables.source import Place, Source, as_source
 from mixexpl.errors import CorpusError, SettingsError
 from mixexpl.inspecting.filters import FACETS, Indices, PairFilter, edit_names
 from mixexpl.inspecting.pair import Pair
-from mixexpl.storage.manifest import Shard, Tally, read_manifest
+from mixexpl.storage.manifest import MANIFEST, PLAN, Shard, Tally, read_manifest
 from mixexpl.storage.store import SCHEMA, open_shard
 
 
@@ -172,11 +173,20 @@ def open_pairs(place: Place) -> PairStore:
     """Open a corpus folder, finished or not, or a table of pairs."""
     source = as_source(place)
     path = source.path
-    if path.is_file() or (path.suffix and not path.is_dir()):
-        return TablePairs(str(path), _read_table(source))
+    if source.frame is not None or not _is_corpus(path):
+        return TablePairs(source.name, _read_table(source))
     if source != Source(source.name):
         raise SettingsError(f"--encoding and --sheet are for table files, and {path} is not one.")
     return CorpusPairs(path)
+
+
+def _is_corpus(path: Path) -> bool:
+    """A name with nothing in it counts as one, so that the error says how to build it."""
+    if (path / MANIFEST).exists() or (path / PLAN).exists():
+        return True
+    if path.is_dir():
+        return not any(path.iterdir())
+    return not (path.exists() or path.suffix or is_glob(path))
 
 
 def _read_table(source: Source) -> pa.Table:

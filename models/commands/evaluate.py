@@ -46,9 +46,9 @@ def explanations(
 
     with reporting(ModelError):
         pairs = read_pairs(source := Source(str(file), encoding, sheet))
-        predictions, references = require_predictions(pairs), pairs.explanation
-        units = read_units(pairs)
-        bertscore = bertscore and any(text.strip() for text in references or ())
+        predictions, units = require_predictions(pairs), read_units(pairs)
+        references = pairs.references or [[gold] for gold in pairs.explanation or ()]
+        bertscore = bertscore and any(gold.strip() for golds in references for gold in golds)
         theirs = None
         if against is not None:
             theirs = matching_predictions(read_pairs(source.at(against)), pairs)
@@ -67,7 +67,7 @@ def explanations(
                 )
             report = score_explanations(
                 predictions,
-                references,
+                references or None,
                 samples=pairs.samples(),
                 hypotheses=pairs.hypothesis,
                 task_outputs=pairs.task_output,

@@ -2,19 +2,19 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+from corpora.columns import NLI_HYPOTHESIS, TEXT_COLUMNS
 from corpora.errors import DataError
-from corpora.pairs import TEXT_COLUMNS
-from corpora.samples import NLI_HYPOTHESIS, Samples, read_samples
+from corpora.samples import Samples, read_samples
 from corpora.tables.source import Place, as_source, take_how
 from corpora.tables.table import Column
 from corpora.tables.writer import output_suffix, write_table
 from mixexpl.arguments import several
 from mixexpl.errors import SettingsError
-from mixexpl.storage.files import atomic, refuse_existing
+from mixexpl.storage.files import atomic, refuse_existing, refuse_lossy_rewrite
 from mixexpl.terminal import say
 from models.baselines.settings import BOTTLESUM
 from models.common import checkpoint
@@ -58,6 +58,7 @@ def explain_table(
     if refiner is not None and (kind := refiner_kind(refiner)) != BOTTLESUM:
         checkpoint.read_config(Path(refiner), kind)
     rows = read_samples(source)
+    refuse_lossy_rewrite(rows.table, out)
     if prompting and (rows.candidates is not None or rows.hypothesis is not None):
         held = "hypotheses" if rows.candidates is None else "candidates"
         tell(f"Prompting is skipped, as {source} already has a column of {held}.")
@@ -101,7 +102,7 @@ def explain_table(
             refined = steps.refine(rows.samples, hypotheses, refiner, journal, progress)
             added |= {name: [row[name] for row in refined] for name in _REFINED_COLUMNS}
         with atomic(out) as temporary:
-            write_table(columns | added, temporary, suffix=suffix)
+            write_table(replace(rows.table, columns=columns | added), temporary, suffix=suffix)
     return added
 
 
@@ -142,8 +143,7 @@ def _refuse_replacing(rows: Samples, *, has_filter: bool, has_refiner: bool) -> 
         if rows.candidates is None:
             raise SettingsError(f"{rows.table.name} has no candidates. Leave out --filter.")
         for row, (chosen, texts) in enumerate(zip(rows.hypothesis, rows.candidates, strict=True)):
-            # In a CSV file, an apostrophe may stand before what would be a formula.
-            if chosen.strip() and not {chosen, chosen.removeprefix("'")} & set(texts):
+            if chosen.strip() and chosen not in texts:
                 raise DataError(
                     f"{rows.table.where(row)}: the hypothesis is none of the candidates, and "
                     "filtering would replace it. Rename its column."

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from corpora.columns import TEXT_COLUMNS
 from corpora.errors import DataError
-from corpora.pairs import TEXT_COLUMNS, Pairs, read_pairs
+from corpora.pairs import Pairs, read_pairs
 from corpora.samples import read_samples
 from corpora.tables.source import Source
 from mixexpl.errors import SettingsError
@@ -48,12 +49,14 @@ def read_items(systems: Sequence[Source]) -> tuple[list[StudyItem], list[str]]:
     items = []
     for key in shared:
         task_input, task_output = files[named[0].source].samples[rows[named[0].source][key]]
-        golds = (f.pairs.explanation[rows[p][key]] for p, f in files.items() if f.pairs.explanation)
+        found = (_references(file.pairs, rows[source][key]) for source, file in files.items())
+        reference, *others = next(filter(None, found), [""])
         items.append(
             StudyItem(
                 task_input=task_input,
                 task_output=task_output,
-                reference=next(filter(None, map(_plain, golds)), ""),
+                reference=reference,
+                other_references=others,
                 explanations={
                     system.name: column[rows[system.source][key]]
                     for system, column in zip(named, texts, strict=True)
@@ -69,6 +72,8 @@ def read_items(systems: Sequence[Source]) -> tuple[list[StudyItem], list[str]]:
 
 def _parse(given: Source) -> _System:
     """`[NAME=]FILE[:COLUMN]`. A file whose own name has those signs is taken as it is."""
+    if given.frame is not None:
+        return _System(given.name, given, "prediction")
     text, name, column = given.name, "", ""
     if "=" in text and not any(Path(t).is_file() for t in (text, text.rpartition(":")[0])):
         name, text = text.split("=", 1)
@@ -90,6 +95,11 @@ def _read(source: Source) -> _File:
         samples = read_samples(source).samples
         inputs, outputs = [s.task_input for s in samples], [s.task_output for s in samples]
     return _File(pairs, list(zip(_cells(inputs, pairs), _cells(outputs, pairs), strict=True)))
+
+
+def _references(pairs: Pairs, row: int) -> list[str]:
+    golds = pairs.references[row] if pairs.references else (pairs.explanation or [])[row : row + 1]
+    return [*filter(None, map(_plain, golds))]
 
 
 def _explanations(pairs: Pairs, column: str) -> list[str]:
@@ -122,9 +132,7 @@ def _rows_by_key(file: _File, has_ids: bool) -> dict[tuple[Any, ...], int]:
     ids = file.pairs.require("id") if has_ids else [""] * len(file.samples)
     rows = {}
     for row, sample in enumerate(file.samples):
-        parts = [ids[row], *sample]
-        # A CSV file of ours has an apostrophe before text that looks like a formula.
-        key = tuple(part.lstrip("'") for part in parts)
+        key = (ids[row], *sample)
         seen[key] += 1
         rows[*key, seen[key]] = row
     return rows

@@ -1,8 +1,8 @@
 """Making a study: a blind, shuffled workbook for each rater, and the key."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
 from random import Random
@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Unpack
 
 from corpora.errors import DataError
-from corpora.tables.source import HowToRead, Places, as_sources
+from corpora.tables.source import HowToRead, Place, Places, Source, as_source, as_sources
 from mixexpl.errors import SettingsError
 from models.study.key import KEY, SHEETS, Key, Question, SheetRow, StudyItem
 from models.study.outputs import read_items
@@ -33,7 +33,7 @@ class Sheets:
 
 
 def make_sheets(
-    systems: Places,
+    systems: Places | Mapping[str, Place],
     out: str | Path,
     *,
     raters: int = 3,
@@ -42,12 +42,17 @@ def make_sheets(
     seed: int = 0,
     **how: Unpack[HowToRead],
 ) -> Sheets:
-    """Write a study into the new folder `out`. Each system is `[NAME=]FILE[:COLUMN]`."""
+    """Write a study into the new folder `out`. Each system is `[NAME=]FILE[:COLUMN]`.
+
+    Or `systems` maps each name to its `FILE[:COLUMN]`, or to a frame with `prediction`.
+    """
     out = Path(out)
     if min(raters, items) < 1:
         raise SettingsError("--raters and --items must be 1 or more.")
     if out.is_file() or any(out.glob("*")):
         raise SettingsError(f"{out} exists, and may hold ratings. Name a new folder with --out.")
+    if isinstance(systems, Mapping):
+        systems = [_named(name, as_source(place)) for name, place in systems.items()]
     found, notes = read_items(as_sources(systems, **how))
     chosen = Random(seed).sample(found, min(items, len(found)))
     if len(chosen) < len(found):
@@ -93,6 +98,10 @@ def _comparisons(items: Sequence[StudyItem]) -> Iterator[Question]:
         for first, second in combinations(item.explanations, 2):
             if item.explanations[first] != item.explanations[second]:
                 yield Question(item=number, systems=[first, second])
+
+
+def _named(name: str, source: Source) -> Source:
+    return replace(source, name=f"{name}={source}" if source.frame is None else name)
 
 
 def _shuffled_rows(key: Key, rng: Random) -> dict[str, SheetRow]:

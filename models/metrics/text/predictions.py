@@ -46,5 +46,4 @@ def matching_predictions(other: Pairs, pairs: Pairs) -> list[str]:
 
 
 def _key(pairs: Pairs, row: int, fields: list[str]) -> tuple[str, ...]:
-    # A CSV file of ours has an apostrophe before text that looks like a formula.
-    return tuple(" ".join(getattr(pairs, field)[row].lstrip("'").split()) for field in fields)
+    return tuple(" ".join(getattr(pairs, field)[row].split()) for field in fields)

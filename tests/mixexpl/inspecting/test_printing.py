@@ -175,6 +175,12 @@ def test_a_column_of_other_changes_gives_a_word_diff(refined, cell):
     assert inspect(refined(changes=[cell] * 3)).stdout.count("Diff  ") == 3
 
 
+def test_a_folder_or_a_glob_of_shards_is_a_table(refined, tmp_path):
+    refined("part-1.parquet"), refined("part-2.parquet")
+    for name in (tmp_path, tmp_path / "part-*"):
+        assert ids(name, "--operation", "repeat") == ["1", "4"]
+
+
 def test_a_table_without_pairs_is_refused(tmp_path):
     path = tmp_path / "golds.csv"
     path.write_text("claim,explanation\na,b\n")

@@ -4,6 +4,7 @@ from collections import Counter
 from pathlib import Path
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 import torch
 from safetensors.torch import load_file
@@ -219,6 +220,21 @@ def test_a_wrong_call_costs_no_request(
     assert (failed.exit_code, message in failed.stderr) == (status, True), failed.stderr
     assert not server.requests
     assert not list(Path().glob("out*"))
+
+
+def test_a_frame_is_explained_and_keeps_its_index(server, tmp_path):
+    rows = pd.DataFrame({"question": ["Why?"], "answer": ["so"]}, index=pd.Index(["a"], name="key"))
+    server.reply = "Because."
+    models.explain_table(rows, tmp_path / "out.parquet", prompter="mock", endpoint=server.url)
+    assert pd.read_parquet(tmp_path / "out.parquet").hypothesis.to_dict() == {"a": "Because."}
+
+
+def test_an_input_with_more_than_rows_is_not_replaced(explain, server):
+    text = json.dumps({"note": "mine", "rows": [{"question": "Why?", "answer": "so"}]})
+    Path("in.json").write_text(text)
+    failed = explain(*server.options, "--overwrite", file="in.json", out="in.json")
+    assert (failed.exit_code, "would lose" in failed.stderr) == (2, True)
+    assert Path("in.json").read_text() == text
 
 
 def test_the_output_is_not_overwritten(explain, server):

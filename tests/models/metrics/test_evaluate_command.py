@@ -111,6 +111,13 @@ def test_labelled_rows_need_no_gold(file, name):
     assert "BLEU-4" not in shown and "No row has a `reference`" in shown
 
 
+@pytest.mark.parametrize("name", ["rows.csv", "rows.jsonl", "rows.parquet"])
+def test_a_list_of_references_is_several(file, name):
+    path = file({"prediction": GOLDS, "reference": [["No.", GOLDS[0]], GOLDS[1:]]}, name)
+    report = json.loads(evaluate(path, "--json", "--no-bertscore").stdout)
+    assert [report[name] for name in ("bleu4", "rouge_l", "exact_match")] == [100] * 3
+
+
 def test_without_golds_another_system_is_matched_by_hypothesis(file):
     ours = file({"hypothesis": GOLDS, "prediction": ["", ""]})
     other = file({"hypothesis": GOLDS[::-1], "prediction": GOLDS[::-1]}, "other.csv")

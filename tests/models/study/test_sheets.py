@@ -2,6 +2,7 @@ import json
 import zipfile
 
 import openpyxl
+import pandas as pd
 import pytest
 
 from corpora.errors import DataError
@@ -9,6 +10,7 @@ from corpora.tables import read_table, write_table
 from mixexpl.errors import SettingsError
 from models.study import make_sheets
 from models.study.axes import AXES
+from models.study.key import read_key
 
 
 def column(path, name):
@@ -93,3 +95,13 @@ def test_wrong_calls_write_nothing(make, outputs, tmp_path):
     with pytest.raises(SettingsError, match="may hold ratings"):
         make(seed=1)
     assert (tmp_path / "study/key.json").read_bytes() == key
+
+
+def test_frames_are_systems_and_every_reference_is_kept(outputs, tmp_path):
+    rows = pd.read_json(outputs, lines=True)
+    rows["reference"] = [["One.", "", text] for text in rows.prediction]
+    other = rows.assign(prediction="Other.")
+    make_sheets({"A": rows, "B": other, "C": f"{outputs}:hypothesis"}, tmp_path / "study")
+    for item in read_key(tmp_path / "study").items:
+        assert item.references == ["One.", item.explanations["A"]]
+        assert (item.explanations["B"], item.explanations["C"][:4]) == ("Other.", "poor")
