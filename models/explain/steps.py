@@ -11,7 +11,6 @@ from mixexpl.terminal import progress_bars, say
 from models.explain.journal import Journal
 from models.explain.prompts import Reply, Request
 from models.explain.settings import Prompting
-from models.refined import Refined
 from perturb.text.identity import digest
 
 #: A longer prompt, with its examples, is not sent.
@@ -98,7 +97,7 @@ def refine(
     model = load_refiner(refiner)
 
     def many(*columns: Sequence[str]) -> list[dict[str, Any]]:
-        return [asdict(Refined(**vars(result))) for result in model.many(*columns)]
+        return [asdict(result) for result in model.many(*columns)]
 
     rows = [(h, s.task_input, s.task_output) for h, s in zip(hypotheses, samples, strict=True)]
     return _in_chunks("Refining rows", refiner, many, rows, _REFINED_AT_ONCE, journal, progress)
