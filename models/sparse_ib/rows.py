@@ -19,8 +19,6 @@ from perturb.text.identity import match_key
 
 MAX_LABELS = 100
 _WORD = re.compile(r"\S+")
-#: As a spreadsheet or pandas writes a whole number in a column that has a blank.
-_NEEDLESS_ZEROS = re.compile(r"^(-?\d+)\.0+$")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,8 +70,8 @@ def read_labelled(
                 texts.table.require(columns.label or "label", option="--label-column")
                 _sort_rows(texts, forced, splits | {"test": test}, left_out)
         splits = _spelled_alike(splits)
-        if not splits["validation"]:
-            splits = _held_out(splits["train"])
+        if not splits["validation"] or not (splits["train"] or validation):  # As in dev.csv alone.
+            splits = _held_out(splits["train"] or splits["validation"])
     _leave_out_leaks(splits, test, left_out)
     for split, rows in splits.items():
         if not rows:
@@ -88,8 +86,7 @@ def _sort_rows(
     texts: Texts, forced: str | None, splits: dict[str, list[RationaleRow]], left_out: Counter[str]
 ) -> None:
     table = texts.table
-    column = None if forced else table.find("split")
-    marks = table.text(column) if column else [""] * len(table)
+    marks = (None if forced else texts.split) or [""] * len(table)
     cells = zip(texts.texts, texts.queries, texts.labels, marks, strict=True)
     for row, (text, query, label, mark) in enumerate(cells):
         split = table.split_at(row, mark) or forced or "train"
@@ -103,23 +100,19 @@ def _sort_rows(
 
 
 def _spelled_alike(splits: dict[str, list[RationaleRow]]) -> dict[str, list[RationaleRow]]:
-    """Labels that differ only in case, or as 1 and 1.0 do, are one: the commonest spelling."""
+    """Labels that differ only in letter case are one, under its commonest spelling."""
     spellings: dict[str, str] = {}
     for label, _ in Counter(row.label for rows in splits.values() for row in rows).most_common():
-        spellings.setdefault(_label_key(label), label)
+        spellings.setdefault(label.casefold(), label)
     if len(spellings) > MAX_LABELS:
         raise DataError(
             f"The data has {len(spellings):,} different labels, over the limit of {MAX_LABELS}. "
             "Name the column of classes with --label-column."
         )
     return {
-        split: [replace(row, label=spellings[_label_key(row.label)]) for row in rows]
+        split: [replace(row, label=spellings[row.label.casefold()]) for row in rows]
         for split, rows in splits.items()
     }
-
-
-def _label_key(label: str) -> str:
-    return _NEEDLESS_ZEROS.sub(r"\1", label).casefold()
 
 
 def _text_key(document: Document) -> str:

@@ -2,9 +2,10 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
+from corpora.errors import DataError
 from corpora.pairs import read_pairs
 from corpora.tables.source import Source
 from mixexpl.storage.manifest import MANIFEST, read_manifest
@@ -44,19 +45,14 @@ def read_splits(
     rows: list[tuple[Source, str, Row]] = []
     test_golds: set[str] = set()
     test_samples: dict[str, set[int]] = defaultdict(set)
-    # For each kind of source: the split of an unmarked row, and the splits to take.
-    kinds = [
-        (data, "train", ("train",) if validation else ("train", "validation")),
-        (validation, "validation", ("validation",)),
-    ]
-    for sources, unmarked, taken in kinds:
-        for source in sources:
-            for split, row in read(source):
-                if split == "test":
-                    test_golds.add(match_key(row.gold))
-                    test_samples[match_key(row.task_input)].add(id(source))
-                elif (split or unmarked) in taken:
-                    rows.append((source, split or unmarked, row))
+    for source, validates, split, row in _marked_rows(data, validation, read):
+        if split == "test":
+            test_golds.add(match_key(row.gold))
+            test_samples[match_key(row.task_input)].add(id(source))
+        elif not validation or validates == (split == "validation"):
+            rows.append((source, split, row))
+    if test_golds and not rows:
+        raise DataError("Every row is in the test split, by its column or by its file's name.")
     test_samples.pop("", None)
     excluded = {match_key(text) for source in exclude for text in _golds_and_inputs(source)} - {""}
 
@@ -89,6 +85,26 @@ def held_out_tenth(keys: Iterable[str], *, spared: Iterable[str] = ()) -> set[st
         different.difference(spared), key=lambda key: hashlib.sha256(key.encode()).digest()
     )
     return set(free[: max(1, round(len(different) / 10))])
+
+
+def _marked_rows(
+    data: Sequence[Source],
+    validation: Sequence[Source],
+    read: Callable[[Source], Iterable[tuple[str | None, Row]]],
+) -> Iterator[tuple[Source, bool, str, Row]]:
+    """Each row's source, whether that was named for validation, its split, and the row.
+
+    `--data dev.csv` alone is trained on, and `--validation test.csv` is validated on.
+    """
+    given = [(source, split or "train", row) for source in data for split, row in read(source)]
+    has_train = any(split == "train" for _, split, _ in given)
+    for source, split, row in given:
+        yield source, False, split if has_train or split == "test" else "train", row
+    for source in validation:
+        own = list(read(source))
+        is_one_split = len({mark for mark, _ in own}) == 1
+        for mark, row in own:
+            yield source, True, "validation" if is_one_split or not mark else mark, row
 
 
 def _golds_and_inputs(source: Source) -> Iterable[str]:

@@ -67,11 +67,21 @@ def test_an_eraser_set_leaks_nothing_either(moods, tmp_path):
     assert len(read_labelled(as_source(folder), columns=TextColumns()).train) == 161
 
 
+def test_a_folder_of_tables_has_the_splits_of_its_files_names(tmp_path):
+    for name, rows in (("train", "a,x\nb,y\nc,x"), ("dev", "d,x"), ("test", "c,x")):
+        (tmp_path / f"{name}.csv").write_text(f"text,label\n{rows}")
+    data = read_labelled(as_source(tmp_path), columns=TextColumns())
+    assert (words(data.train), words(data.validation)) == ({(("a",),), (("b",),)}, {(("d",),)})
+    alone = (tmp_path / "train.csv").replace(tmp_path / "dev.csv")
+    data = read_labelled(as_source(alone), columns=TextColumns())
+    assert (len(data.train), len(data.validation)) == (2, 1)
+
+
 def test_a_whole_number_is_one_label_however_it_is_written(tmp_path):
     labels = ["1", "1.0", "1", "10", "0.00", "0.00", "0", "1.5"]
     rows = [f"text {n},{label},train" for n, label in enumerate(labels)]
     data = read(tmp_path, "\n".join(["text,label,split", *rows, "held,1.0,val"]))
-    assert {row.label for row in data.train + data.validation} == {"1", "10", "0.00", "1.5"}
+    assert {row.label for row in data.train + data.validation} == {"1", "10", "0", "1.5"}
 
 
 @pytest.mark.parametrize(

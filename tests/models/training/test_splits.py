@@ -3,6 +3,7 @@ from typing import NamedTuple
 import pytest
 
 import mixexpl
+from corpora.errors import DataError
 from corpora.tables.source import as_sources
 from models.training.splits import read_splits
 
@@ -48,6 +49,18 @@ def test_named_validation_rows_take_the_place_of_the_datas():
         "b": [(None, "", "c"), ("train", "", "d"), ("test", "", "e")],
     }
     assert split(tables, validation=["b"]) == (["a"], ["c"], {"gold or sample also in test": 1})
+
+
+def test_a_file_that_is_named_for_validation_serves_whatever_its_one_split():
+    tables = {"a": [("train", "", "a")], "b": [("test", "", "b")]}
+    assert split(tables, validation=["b"]) == (["a"], ["b"], {})
+
+
+def test_validation_rows_alone_are_trained_on_and_test_rows_never():
+    train, held, _ = split({"dev": [("validation", "", str(n)) for n in range(10)]})
+    assert (len(train), len(held)) == (9, 1)
+    with pytest.raises(DataError, match="Every row is in the test split"):
+        split({"test": [("test", "", "a")]})
 
 
 @pytest.mark.parametrize("as_table", [False, True])
