@@ -21,7 +21,7 @@ from rich.progress import (
 
 from corpora.errors import DataError
 from mixexpl.errors import CorpusError, SettingsError
-from perturb.errors import PerturbError
+from perturb.errors import DeviceError, PerturbError
 
 results = Console(markup=False, highlight=False, emoji=False)
 messages = Console(markup=False, highlight=False, emoji=False, stderr=True)
@@ -83,4 +83,4 @@ def reporting(*expected: type[Exception]) -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except reported as error:
         say(f"Error: {error}")
-        raise typer.Exit(2 if isinstance(error, SettingsError) else 1) from error
+        raise typer.Exit(2 if isinstance(error, SettingsError | DeviceError) else 1) from error

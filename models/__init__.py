@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from models.filter.scoring import score_filter
     from models.metrics.explanations import score_explanations
     from models.metrics.rationales import score_rationales
-    from models.refining import Refiner, load_refiner, refine_table
+    from models.refiner import Refiner
+    from models.refining import load_refiner, refine_table
     from models.sparse_ib.extractor import Extractor
     from models.sparse_ib.files import extract_file
     from models.training.run import Progress
@@ -36,7 +37,7 @@ __getattr__ = lazy_names(
     __name__,
     Extractor="sparse_ib.extractor",
     extract_file="sparse_ib.files",
-    Refiner="refining",
+    Refiner="refiner",
     explain_table="explain.pipeline",
     Filter="filter.ranking",
     score_filter="filter.scoring",
@@ -48,7 +49,7 @@ __getattr__ = lazy_names(
 
 #: Each kind of model's module and function for training.
 _TRAINERS = {
-    "eib": ("eib.training", "train_eib"),
+    "eib": ("refiner_training", "train_refiner"),
     "sparse-ib": ("sparse_ib.training", "train_sparse_ib"),
     "filter": ("filter.training", "train_filter"),
     "supervised": ("baselines.supervised_training", "train_supervised"),
@@ -62,7 +63,7 @@ def train(kind: str, data: Places, out: str | Path, **options: Any) -> "Progress
         raise SettingsError(f"There is no kind of model {kind!r}; choose from {kinds}.")
     how = take_how(options)
     for name in options.keys() & {"validation", "exclude"}:
-        options[name] = as_sources(options[name] or (), **how)
+        options[name] = as_sources(options[name], **how)
     module, function = _TRAINERS[kind]
     return getattr(import_module(f"{__name__}.{module}"), function)(
         as_sources(data, **how), out, **options

@@ -1,24 +1,34 @@
-"""Running EIB, Supervised or BottleSum on every row of a table."""
+"""Running the editor, EIB's generator, Supervised or BottleSum on every row of a table."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import asdict
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, Unpack
+from sys import intern
+from typing import TYPE_CHECKING, Any, Protocol, Unpack
 
+from corpora.columns import EXPECTED
 from corpora.errors import DataError
 from corpora.pairs import read_pairs
+from corpora.published.eib_release import locate
 from corpora.samples import read_samples
-from corpora.tables.source import HowToRead, Place, Source, as_source
-from corpora.tables.table import Table
-from corpora.tables.writer import output_suffix, write_table
+from corpora.tables import Table, read_table
+from corpora.tables.source import HowToRead, Place, as_source
 from mixexpl.errors import SettingsError
-from mixexpl.storage.files import atomic, refuse_existing
 from models.baselines.settings import BOTTLESUM, LANGUAGE_MODEL, SUPERVISED
-from models.common import checkpoint
-from models.errors import ModelError
+from models.common.streaming import stream_table
+from models.editor.settings import CAUTION
+from models.refined import Refined, with_changes
+from models.refiner import Refiner
+from models.refiner_names import DEFAULT, find_refiner
+from perturb.runtime.checkpoints import fingerprint
 
 if TYPE_CHECKING:
-    from models.refined import Refined
+    import pandas as pd
+
+ADDED_COLUMNS = ("prediction", "status", "changes")
+#: Rows between two checkpoints.
+_CHUNK_ROWS = 256
 
 
 class AnyRefiner(Protocol):
@@ -29,25 +39,21 @@ class AnyRefiner(Protocol):
         task_outputs: Sequence[str] | None = None,
         *,
         progress: bool = False,
-    ) -> list["Refined"]: ...
-
-
-def refiner_kind(model: str | Path) -> str:
-    """Which of "bottlesum", "supervised" and "eib" it is. Nothing is loaded."""
-    if str(model).lower() == BOTTLESUM and not Path(model, checkpoint.CONFIG).exists():
-        return BOTTLESUM
-    with suppress(ModelError):  # Loading it as EIB will say what is wrong.
-        return checkpoint.read_config(Path(model), SUPERVISED)["kind"]
-    return "eib"
+    ) -> list[Refined]: ...
 
 
 def load_refiner(
-    model: str | Path, *, caution: float | None = None, language_model: str | None = None
+    model: str | Path = DEFAULT,
+    *,
+    caution: float | None = None,
+    keep: float | None = None,
+    language_model: str | None = None,
 ) -> AnyRefiner:
-    """`model` is the folder of an EIB or Supervised model, or "bottlesum"."""
-    kind = refiner_kind(model)
-    if caution is not None and kind != "eib":
-        raise SettingsError(f"--caution is for EIB models, and {model} isn't one.")
+    """`model` is "default", "bottlesum", or the folder or Hub id of a trained model."""
+    kind, folder = find_refiner(model)
+    if kind in (BOTTLESUM, SUPERVISED) and (caution, keep) != (None, None):
+        option = "--keep" if caution is None else "--caution"
+        raise SettingsError(f"{option} is for EIB models, and {model} isn't one.")
     if language_model is not None and kind != BOTTLESUM:
         raise SettingsError(f"--language-model is for {BOTTLESUM}; {model} has its own.")
     if kind == BOTTLESUM:
@@ -57,54 +63,71 @@ def load_refiner(
     if kind == SUPERVISED:
         from models.baselines.supervised import Supervised
 
-        return Supervised(model)
-    from models.eib.generator import Generator
-
-    return Generator(model)
-
-
-Refiner = load_refiner
+        return Supervised(folder)
+    return Refiner(model, caution=CAUTION if caution is None else caution, keep=keep)
 
 
 def refine_table(
     model: str | Path,
     file: Place,
-    out: str | Path,
+    out: str | Path | None = None,
     *,
     caution: float | None = None,
+    keep: float | None = None,
     language_model: str | None = None,
     overwrite: bool = False,
     progress: bool = False,
     **how: Unpack[HowToRead],
-) -> list[str]:
-    """Write the table's rows and columns to `out`, plus two. Returns each row's status."""
-    out, kind = Path(out), refiner_kind(model)
-    suffix = output_suffix(out)
-    refuse_existing(out, overwrite=overwrite)
-    table, hypotheses, inputs, outputs = _read(as_source(file, **how), kind)
-    if taken := table.find("prediction", "status"):
-        raise DataError(f"{file} has a column {taken!r}, which refining would replace. Rename it.")
+) -> "list[str] | pd.DataFrame":
+    """Write the table's rows and columns to `out`, plus three, and return each row's status.
 
-    with atomic(out) as temporary:
-        temporary.touch()
-        # Slow, so after all that could be wrong with the call.
-        refiner = load_refiner(model, caution=caution, language_model=language_model)
-        results = refiner.many(hypotheses, inputs, outputs, progress=progress)
-        statuses = [result.status for result in results]
-        added = {"prediction": [result.prediction for result in results], "status": statuses}
-        write_table({**table.columns, **added}, temporary, suffix=suffix)
+    After an interruption, the same call resumes. Without `out`, the rows come back as a DataFrame.
+    """
+    source = as_source(file, **how)
+    kind, folder = find_refiner(model)
+    source = source.at(locate(source.name))
+    options: dict[str, Any] = {"caution": caution, "keep": keep, "language_model": language_model}
+    # Slow, so it waits until all that could be wrong with the files has been checked.
+    refiner = cache(partial(load_refiner, model, **options))
+
+    def refine(table: Table, *, progress: bool = False) -> dict[str, list[Any]]:
+        if taken := table.find(*ADDED_COLUMNS):
+            raise DataError(
+                f"{source} has a column {taken!r}, which refining would replace. Rename it."
+            )
+        hypotheses, inputs, outputs = _texts(table, kind)
+        results = refiner().many(hypotheses, inputs, outputs, progress=progress)
+        rows = [asdict(with_changes(*pair)) for pair in zip(hypotheses, results, strict=True)]
+        return {name: [row[name] for row in rows] for name in ADDED_COLUMNS}
+
+    if out is None:
+        table = read_table(source, expect=EXPECTED)
+        return table.with_columns(refine(table, progress=progress)).to_frame()
+    statuses: list[str] = []
+    stream_table(
+        source,
+        Path(out),
+        refine,
+        settings={"model": kind if kind == BOTTLESUM else fingerprint(str(folder)), **options},
+        expect=EXPECTED,
+        rows=_CHUNK_ROWS,
+        on_chunk=lambda chunk: statuses.extend(map(intern, chunk.values("status"))),
+        label="Refining",
+        overwrite=overwrite,
+        progress=progress,
+    )
     return statuses
 
 
-def _read(source: Source, kind: str) -> tuple[Table, list[str], list[str] | None, list[str] | None]:
-    """The table, its hypotheses, its task inputs and its task outputs."""
+def _texts(table: Table, kind: str) -> tuple[list[str], list[str] | None, list[str] | None]:
+    """The hypotheses, the task inputs and the task outputs."""
     if kind == SUPERVISED:  # It reads what it was trained on, which has no hypothesis.
-        found = read_samples(source)
+        found = read_samples(table)
         inputs = [sample.task_input for sample in found.samples]
         outputs = [sample.task_output for sample in found.samples]
-        return found.table, [""] * len(found), inputs, outputs
-    pairs = read_pairs(source)
+        return found.hypothesis or [""] * len(found), inputs, outputs
+    pairs = read_pairs(table)
     hypotheses = pairs.require("hypothesis")
     if kind == BOTTLESUM and pairs.samples() is None:
         pairs.require("task_input")
-    return pairs.table, hypotheses, pairs.task_input or pairs.sample, pairs.task_output
+    return hypotheses, pairs.task_input or pairs.sample, pairs.task_output

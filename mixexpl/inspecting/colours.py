@@ -24,6 +24,14 @@ _COLOURS = {
     "closing-summary": "#c77fc9",
     "sign-off": "#a39a5c",
     "lowercase": "#7fa8a0",
+    # A refiner's changes.
+    "needless": "#f2625f",
+    "optional": "#e08a2e",
+    "repeat": "#c9a100",
+    "words": "#e86fb5",
+    "orphan": "#b381f0",
+    "rewrite": "#4a9ff5",
+    **dict.fromkeys(("spacing", "stop", "number", "capital"), "#3cb371"),
     ADDED: "#3cb371",
     REMOVED: "#f2625f",
 }

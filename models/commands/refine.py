@@ -2,37 +2,43 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from mixexpl.errors import SettingsError
 from mixexpl.terminal import printable, reporting, say
 from models.baselines.settings import LANGUAGE_MODEL, SUPERVISED
+from models.commands.training import Encoding, Sheet
+from models.editor.settings import CAUTION
 from models.errors import ModelError
 
 
 def refine(
-    model: Annotated[
-        Path, typer.Argument(help="The folder of an EIB or Supervised model, or `bottlesum`.")
-    ],
-    file: Annotated[
-        str | None, typer.Argument(help="A table with `hypothesis`, `task_input`, `task_output`.")
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[MODEL] FILE",
+            help="MODEL is a trained model's folder or Hub id, or `bottlesum`; without one, the "
+            "bundled editor. FILE is a table with `hypothesis`, or a chat log.",
+        ),
     ] = None,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="The same rows, with `prediction` and `status`."),
+        typer.Option(metavar="FILE", help="The same rows, with `prediction`, `status`, `changes`."),
     ] = None,
     hypothesis: Annotated[
         str | None, typer.Option(help="One explanation, instead of FILE.")
     ] = None,
     task_input: Annotated[str, typer.Option(help="The question or claim that it explains.")] = "",
     task_output: Annotated[str, typer.Option(help="The answer or label that it explains.")] = "",
+    keep: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="Go on until at most this share of the words is left."),
+    ] = None,
     caution: Annotated[
         float | None,
-        typer.Option(
-            help="For EIB. Higher drops fewer words, lower drops more; try -1 to 3.",
-        ),
+        typer.Option(help="Higher drops less, lower drops more.", show_default=str(CAUTION)),
     ] = None,
     language_model: Annotated[
         str | None,
@@ -42,40 +48,47 @@ def refine(
             show_default=LANGUAGE_MODEL,
         ),
     ] = None,
-    encoding: Annotated[str, typer.Option(help="The encoding of a text file.")] = "utf-8",
-    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
+    encoding: Encoding = "utf-8",
+    sheet: Sheet = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace --out.")] = False,
 ) -> None:
-    """Rewrite explanations with a trained EIB model, or run one of its baselines."""
+    """Shorten explanations, by deleting what they don't need. Resumable."""
     with reporting(ModelError):
+        from models.common.checkpoint import WEIGHTS
         from models.common.memory import keep_freed_memory
-        from models.refining import load_refiner, refine_table, refiner_kind
+        from models.refiner_names import DEFAULT, find_refiner
+        from models.refining import load_refiner, refine_table
 
-        if refiner_kind(model) == SUPERVISED:
-            needed, has_example = "--task-input", bool(task_input)
-        else:
-            needed, has_example = "--hypothesis", hypothesis is not None
-        from_file = file and out and not (hypothesis or task_input or task_output)
-        if not from_file and (file or out or not has_example):
-            raise SettingsError(f"Give FILE and --out, or one example with {needed}.")
+        names, has_example = names or [], hypothesis is not None or task_input or task_output
+        file = names.pop() if names and not has_example else None
+        model = names.pop() if names else DEFAULT
+        if names or bool(file) != bool(out):
+            raise SettingsError("Give FILE and --out, or one example with --hypothesis.")
+        if file and Path(file, WEIGHTS).is_file():
+            raise SettingsError(f"{file} is a model. Name the FILE to refine after it.")
+        options: dict[str, Any] = {
+            "caution": caution,
+            "keep": keep,
+            "language_model": language_model,
+        }
         keep_freed_memory()
         if file and out:
-            statuses = refine_table(
-                model,
-                file,
-                out,
-                caution=caution,
-                language_model=language_model,
-                encoding=encoding,
-                sheet=sheet,
-                overwrite=overwrite,
-                progress=True,
-            )
+            options |= {"encoding": encoding, "sheet": sheet, "overwrite": overwrite}
+            try:
+                statuses = refine_table(model, file, out, progress=True, **options)
+            except KeyboardInterrupt:
+                say("Stopped. The same command resumes.")
+                raise
             counts = ", ".join(f"{n:,} {status}" for status, n in Counter(statuses).most_common())
             print(printable(f"Wrote {len(statuses):,} rows to {out}: {counts or 'none'}."))
-        else:
-            refiner = load_refiner(model, caution=caution, language_model=language_model)
-            [result] = refiner.many([hypothesis or ""], [task_input], [task_output])
-            print(printable(result.prediction))
-            if result.status != "refined":
-                say(f"Status: {result.status}.")
+            return
+        is_supervised = find_refiner(model)[0] == SUPERVISED
+        if not task_input if is_supervised else hypothesis is None:
+            needed = "--task-input" if is_supervised else "--hypothesis"
+            raise SettingsError(f"Give FILE and --out, or one example with {needed}.")
+        [result] = load_refiner(model, **options).many(
+            [hypothesis or ""], [task_input], [task_output]
+        )
+        print(printable(result.prediction))
+        if result.status != "refined":
+            say(f"Status: {result.status}.")

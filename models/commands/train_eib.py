@@ -10,31 +10,38 @@ from models.commands.training import files, tuning
 
 
 def eib(
-    data: Annotated[list[str], files("A built corpus, or a table of pairs.")],
+    data: Annotated[list[str], files("A built corpus, a table of pairs, or a table with `units`.")],
     out: training.Out = Path("eib-model"),
     validation: Annotated[list[str] | None, files("Validate on these instead.")] = None,
-    exclude: Annotated[
-        list[str] | None, files("Leave out rows whose gold or sample is in this table.")
-    ] = None,
-    preset: training.Preset = "paper",
+    exclude: training.Exclude = None,
+    preset: Annotated[
+        str, typer.Option(help="default for the editor, or paper for the paper's generator.")
+    ] = "default",
     max_minutes: training.MaxMinutes = None,
     max_steps: training.MaxSteps = None,
     seed: training.Seed = 0,
     encoding: training.Encoding = "utf-8",
     sheet: training.Sheet = None,
-    backbone: Annotated[str | None, tuning("A causal language model: a name or a folder.")] = None,
+    backbone: Annotated[
+        str | None, tuning("An encoder, or for the generator a causal model.")
+    ] = None,
     epochs: training.Epochs = None,
     batch_size: training.BatchSize = None,
+    micro_batch_size: training.MicroBatchSize = None,
     learning_rate: training.LearningRate = None,
     patience: training.Patience = None,
+    adapter_only: Annotated[
+        bool,
+        typer.Option("--adapter-only", help="A small folder, whose backbone is fetched by name."),
+    ] = False,
     no_preservation: Annotated[
-        bool, typer.Option("--no-preservation", help="Ablation: no V-information term.")
+        bool, typer.Option("--no-preservation", help="The generator, with no V-information term.")
     ] = False,
     no_bottleneck: Annotated[
-        bool, typer.Option("--no-bottleneck", help="Ablation: the generator alone.")
+        bool, typer.Option("--no-bottleneck", help="The generator, with no bottleneck.")
     ] = False,
 ) -> None:
-    """Train EIB, which rewrites a poor explanation into a short, sufficient one."""
+    """Train a refiner, which makes a poor explanation a short, sufficient one."""
     training.run_training(
         "eib",
         data,
@@ -50,6 +57,8 @@ def eib(
         backbone=backbone,
         epochs=epochs,
         batch_size=batch_size,
+        micro_batch_size=micro_batch_size,
+        adapter_only=adapter_only or None,
         learning_rate=learning_rate,
         patience=patience,
         preservation_weight=0.0 if no_preservation else None,

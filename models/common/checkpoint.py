@@ -98,7 +98,7 @@ def _require_whole(path: Path) -> None:
         raise ModelError(f"{path} is damaged: {error}") from error
 
 
-def read_config(folder: Path, kind: str) -> dict[str, Any]:
+def read_config(folder: Path, kind: str, *other_kinds: str) -> dict[str, Any]:
     if not (folder / CONFIG).is_file() or not (folder / WEIGHTS).is_file():
         raise ModelError(
             f"{folder} holds no trained model. Make one with `models train {kind} --out {folder}`."
@@ -113,7 +113,7 @@ def read_config(folder: Path, kind: str) -> dict[str, Any]:
             f"{folder} has format version {config['format_version']}, and this mixexpl reads up "
             f"to {FORMAT_VERSION}. Upgrade mixexpl."
         )
-    if found != kind:
+    if found not in (kind, *other_kinds):
         raise ModelError(f"{folder} holds a model of kind {found!r}, not {kind!r}.")
     return config
 

@@ -16,7 +16,6 @@ from mixexpl.arguments import several
 from mixexpl.errors import SettingsError
 from mixexpl.storage.files import atomic, refuse_existing, refuse_lossy_rewrite
 from mixexpl.terminal import say
-from models.baselines.settings import BOTTLESUM
 from models.common import checkpoint
 from models.explain import steps
 from models.explain.journal import journal_for
@@ -24,7 +23,7 @@ from models.explain.prompts import Reply, requests_by_row
 from models.explain.settings import FILTERED_CANDIDATES, Prompting
 from models.filter.settings import KIND as FILTER
 from models.refined import Refined
-from models.refining import refiner_kind
+from models.refiner_names import find_refiner
 from perturb.text.identity import digest
 
 _REFINED_COLUMNS = [field.name for field in fields(Refined)]
@@ -55,8 +54,8 @@ def explain_table(
     prompting = _prompting(prompter, options, has_filter=filter is not None)
     if filter is not None:
         checkpoint.read_config(Path(filter), FILTER)
-    if refiner is not None and (kind := refiner_kind(refiner)) != BOTTLESUM:
-        checkpoint.read_config(Path(refiner), kind)
+    if refiner is not None:
+        find_refiner(refiner)
     rows = read_samples(source)
     refuse_lossy_rewrite(rows.table, out)
     if prompting and (rows.candidates is not None or rows.hypothesis is not None):

@@ -11,6 +11,8 @@ from mixexpl.terminal import progress_bars, say
 from models.explain.journal import Journal
 from models.explain.prompts import Reply, Request
 from models.explain.settings import Prompting
+from models.refined import with_changes
+from models.refiner_names import find_refiner
 from perturb.text.identity import digest
 
 #: A longer prompt, with its examples, is not sent.
@@ -97,10 +99,12 @@ def refine(
     model = load_refiner(refiner)
 
     def many(*columns: Sequence[str]) -> list[dict[str, Any]]:
-        return [asdict(result) for result in model.many(*columns)]
+        results = zip(columns[0], model.many(*columns), strict=True)
+        return [asdict(with_changes(*pair)) for pair in results]
 
     rows = [(h, s.task_input, s.task_output) for h, s in zip(hypotheses, samples, strict=True)]
-    return _in_chunks("Refining rows", refiner, many, rows, _REFINED_AT_ONCE, journal, progress)
+    _, folder = find_refiner(refiner)
+    return _in_chunks("Refining rows", folder, many, rows, _REFINED_AT_ONCE, journal, progress)
 
 
 def _in_chunks(

@@ -27,7 +27,7 @@ _FORMULA = re.compile(
 )
 #: Some models put code between two long lines of dashes.
 _RULED = re.compile(r"[-─]{10,}+ *\n((?:(?![-─]{10}).*\n){1,400}+)[-─]{10,}+ *$", re.MULTILINE)
-_PROSE_LINE = re.compile(r"[A-Z][a-z]*+,?(?: [\w'’,-]++){2}.*[.:!?]")
+_PROSE_LINE = re.compile(r"[A-Z][a-z]*+,?(?: [\w'’,-]++){2}.*[.:!?]|\\\[")
 _RULE = re.compile(r"([-=_*─━—])(?: ?\1){2,}")
 #: The start of a line that is neither blank nor surely prose. Without one, no parse is needed.
 _MAY_OPEN_BLOCK = re.compile(

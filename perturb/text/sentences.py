@@ -52,7 +52,8 @@ def sentence_bounds(line: str) -> Iterator[Bounds]:
             for found in get_sentence_boundaries("en", spoken)
         }
         is_enclosed = bytearray(len(line))
-        for (first, _), (_, last), _ in mark_pairs(line):
+        # The brackets and quotes of a printed list are no aside: its texts are what is to be split.
+        for (first, _), (_, last), _ in () if line.startswith(("['", '["')) else mark_pairs(line):
             is_enclosed[first + 1 : last] = b"\1" * (last - first - 1)
         for gap in gaps:
             is_proposed = not proposed.isdisjoint(range(gap.start() + 1, gap.end() + 1))

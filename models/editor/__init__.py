@@ -1,0 +1,1 @@
+"""The editor: the default refiner, which only deletes."""

@@ -1,0 +1,126 @@
+"""From lessons to a batch: fresh damage, windows, and a label for each unit and word."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from random import Random
+
+import torch
+
+from models.editor.lessons import NEEDLESS, NOISE, EditingLesson
+from models.editor.model import UNKNOWN, EditorBatch, WindowLabels
+from models.editor.passage import Passage
+from models.editor.windows import WindowCutter, lowered
+from perturb.text.sentences import ends_with_stop
+from perturb.text.units import split
+from perturb.text.words import WORD, is_wordy
+
+#: A unit is needless as a whole if this share of its words are noise.
+_MOSTLY_NOISE = 0.75
+#: How often a lesson is read without its answer, and without any sample, as users' rows may be.
+_NO_OUTPUT, _NO_SAMPLE = 0.2, 0.04
+#: How often a damaged text also loses its capitals, and gets 0, 1, 2 or 3 stray sentences more.
+_LOWERED, _STRAYS = 0.5, (0.45, 0.3, 0.17, 0.08)
+#: A stray is the likest of up to this many sentences.
+_MOST_COMPARED = 300
+
+
+class Teacher:
+    """Makes batches. A corpus has each gold only a few times, so each reading damages it anew."""
+
+    def __init__(self, cutter: WindowCutter, lessons: Sequence[EditingLesson]) -> None:
+        self._cutter = cutter
+        golds = {lesson.gold: lesson.task_input for lesson in lessons if lesson.is_damaged}
+        sentences = (
+            (gold[unit.start : unit.end], owner)
+            for gold, owner in golds.items()
+            for unit in split(gold)
+            if unit.kind == "sentence"
+        )
+        self._strays = [(text, _topic(text), owner) for text, owner in sentences if " " in text]
+
+    def __call__(self, lessons: list[EditingLesson], step: int) -> EditorBatch:
+        batch = EditorBatch([], [], len(lessons))
+        for lesson in lessons:
+            rng = Random(f"{step}/{lesson.hypothesis}")
+            lesson, chance = (
+                self._damaged(lesson, rng) if lesson.is_damaged else lesson,
+                rng.random(),
+            )
+            passage = Passage(
+                lesson.hypothesis,
+                lesson.task_input * (chance > _NO_SAMPLE),
+                lesson.task_output * (chance > _NO_OUTPUT),
+            )
+            units, words, capitals = map(torch.tensor, _labels(passage, lesson))
+            for window in self._cutter.windows(passage):
+                count = len(window.unit_features)
+                own = WindowLabels(units[:count], words[window.words], capitals[window.words])
+                batch.windows.append(window)
+                batch.labels.append(own)
+                units = units[count:]
+        return batch
+
+    def _damaged(self, lesson: EditingLesson, rng: Random) -> EditingLesson:
+        topic = _topic(f"{lesson.task_input} {lesson.gold}")
+        for _ in range(rng.choices(range(len(_STRAYS)), _STRAYS)[0] * bool(self._strays)):
+            some = rng.choices(self._strays, k=round(_MOST_COMPARED ** rng.random()))
+            text, _, owner = max(some, key=lambda each: len(each[1] & topic) / (4 + len(each[1])))
+            if text not in lesson.cased + lesson.gold and not (
+                owner and owner == lesson.task_input
+            ):
+                lesson = _with_stray(lesson, text, rng)
+        if rng.random() < _LOWERED:
+            return replace(lesson, hypothesis=lowered(lesson.hypothesis))
+        return lesson
+
+
+def _topic(text: str) -> frozenset[str]:
+    return frozenset(word[:6] for word in WORD.findall(text.lower()) if len(word) > 3)
+
+
+def _with_stray(lesson: EditingLesson, stray: str, rng: Random) -> EditingLesson:
+    """Before one of the text's plain sentences, or at its end."""
+    text = lesson.cased
+    starts = [u.start for u in split(text) if u.kind == "sentence" and u.lead == u.start]
+    at = rng.choice([*starts, len(text)])
+    if at < len(text):
+        stray += " " if ends_with_stop(stray) else ". "
+    else:
+        stray = (" " if ends_with_stop(text.rstrip()) else ". ") + stray
+
+    def moved(offset: int, is_start: bool) -> int:
+        return offset + len(stray) * (offset + is_start > at)
+
+    marks = [(moved(start, True), moved(end, False), label) for start, end, label in lesson.marks]
+    shown = lowered(stray) if lesson.hypothesis.islower() and not text.islower() else stray
+    return replace(
+        lesson,
+        hypothesis=lesson.hypothesis[:at] + shown + lesson.hypothesis[at:],
+        cased=text[:at] + stray + text[at:],
+        marks=(*marks, (at, at + len(stray), NOISE)),
+    )
+
+
+def _labels(passage: Passage, lesson: EditingLesson) -> tuple[list[int], list[int], list[int]]:
+    """For each unit, and twice for each word, with one before the first for tokens of no word."""
+    marked = bytearray(len(passage.text))
+    for start, end, label in lesson.marks:
+        marked[start:end] = bytes([label]) * (end - start)
+    # A text that lost its capitals, and has no record of them, can't teach them.
+    is_known = not lesson.cased.islower() or lesson.gold.islower()
+    teaches_capitals = is_known and (passage.text.islower() or passage.text != lesson.cased)
+    units, words, capitals = [], [UNKNOWN], [UNKNOWN]
+    for unit, bounds in zip(passage.units, passage.words, strict=True):
+        written = [(lesson.cased[start:end], marked[start]) for start, end in bounds]
+        votes = Counter(mark for word, mark in written if is_wordy(word))
+        votes = votes or Counter(mark for _, mark in written)
+        is_noise = votes.pop(NOISE, 0) >= _MOSTLY_NOISE * sum(votes.values()) / (1 - _MOSTLY_NOISE)
+        units.append(NEEDLESS if is_noise else votes.most_common(1)[0][0])
+        for word, mark in written:
+            is_taught = unit.is_prose and not is_noise and mark != UNKNOWN
+            words.append((1 + (mark == NOISE)) * is_taught)
+            case = 1 if word.islower() else 3 if word.isupper() and len(word) > 1 else 2
+            has_case = word[0].isalpha() and teaches_capitals and mark != NOISE
+            capitals.append(case * (is_taught and has_case))
+    return units, words, capitals
