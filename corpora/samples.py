@@ -1,8 +1,9 @@
 """Samples to explain, from a path or a name: `questions.csv`, `ecqa:test`, `eib:mixexpl_dev`."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
+
+import pyarrow as pa
 
 from corpora.columns import (
     ANSWER,
@@ -50,7 +51,10 @@ def read_samples(place: Place | Table, **how: Unpack[HowToRead]) -> Samples:
 
     A table may also be a chunk that was read with `expect=EXPECTED`.
     """
-    table = place if isinstance(place, Table) else _table(as_source(place, **how))
+    if isinstance(place, Table):
+        table = place
+    else:
+        table = read_table(locate_samples(as_source(place, **how)), expect=EXPECTED)
     hypothesis = text_column(table, TEXT_COLUMNS["hypothesis"])
     layout = read_layout(table, needs_reply=hypothesis is None)
     return Samples(
@@ -63,26 +67,27 @@ def read_samples(place: Place | Table, **how: Unpack[HowToRead]) -> Samples:
     )
 
 
-def _table(source: Source) -> Table:
+def locate_samples(source: Source) -> Source:
+    """The source itself, the file that `eib:FILE` stands for, or the rows of ECQA or e-SNLI."""
     name = source.name
     corpus, has_split, spelled = name.partition(":")
+    if source.frame is not None:
+        return source
     if corpus in ("ecqa", "esnli"):
         if has_split and not split_named(spelled):
             raise DataError(f"There is no {name}; the splits are {', '.join(SPLITS)}.")
         splits = [split for split in SPLITS if not has_split or split == split_named(spelled)]
         return _of_rows(ecqa.read_ecqa(splits) if corpus == "ecqa" else read_esnli(splits), name)
-    path = eib_release.locate(name)
-    table = read_table(source.at(path), expect=EXPECTED)
-    if path.name == ecqa.EXPLANATIONS and table.find("positives"):
+    source = source.at(path := eib_release.locate(name))
+    if path.name == ecqa.EXPLANATIONS and read_table(source).find("positives"):
         return _of_rows(ecqa.read_ecqa(SPLITS, path.parent), name)
-    return table
+    return source
 
 
-def _of_rows(rows: list[dict[str, str]], name: str | Path) -> Table:
+def _of_rows(rows: list[dict[str, str]], name: str) -> Source:
     if not rows:
         raise DataError(f"{name} has no rows.")
-    columns: dict[str, Any] = {column: [row[column] for row in rows] for column in rows[0]}
-    return Table(name=str(name), columns=columns, positions=range(1, len(rows) + 1))
+    return Source(name, frame=pa.Table.from_pylist(rows))
 
 
 def _samples(table: Table, layout: Layout) -> list[Sample]:

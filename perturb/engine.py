@@ -62,7 +62,9 @@ class Perturber:
 
     def variants(self, texts: Iterable[str | Item]) -> Iterator[list[Result]]:
         """Like `many`, again and again, with fresh draws each time."""
-        items = [Item(text) if isinstance(text, str) else text for text in texts]
+        if isinstance(texts, str) or hasattr(texts, "columns") or hasattr(texts, "column_names"):
+            raise PerturbError(f"Give a list or one column of texts, not a {type(texts).__name__}.")
+        items = [text if isinstance(text, Item) else Item(_text(text)) for text in texts]
         for item in items:
             _check(item.text)
         layouts = [layout_of(item.text) for item in items]
@@ -87,6 +89,15 @@ class Perturber:
             )
             for job, proposal in zip(batch, proposals, strict=True):
                 job.take(proposal)
+
+
+def _text(cell: object) -> str:
+    """A missing value of a frame's column is an empty text."""
+    if isinstance(cell, str):
+        return cell
+    if str(cell) not in ("None", "nan", "<NA>"):
+        raise PerturbError(f"Each item must be a text, and one is {cell!r:.60}.")
+    return ""
 
 
 def _check(text: str) -> None:

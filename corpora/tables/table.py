@@ -133,6 +133,13 @@ class Table:
         wanted = " or ".join(map(repr, names))
         raise DataError(f"{self.name} has no column {wanted}; it has {listing}. {advice}")
 
+    def refuse_replacing(self, *names: str, by: str) -> None:
+        """A step that adds these columns takes the place of none of the user's."""
+        if taken := self.find(*names):
+            raise DataError(
+                f"{self.name} has a column {taken!r}, which {by} would replace. Rename it."
+            )
+
     def split_at(self, row: int, cell: str) -> str | None:
         """The split that a row's cell spells, None if it is blank, or else an error."""
         split = split_named(cell)

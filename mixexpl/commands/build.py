@@ -11,7 +11,7 @@ from rich.table import Table
 from corpora.rows import SPLITS
 from mixexpl.errors import SettingsError
 from mixexpl.storage.manifest import DEFAULT_FOLDER, Manifest
-from mixexpl.terminal import printable, reporting, results, say, split_commas
+from mixexpl.terminal import printable, reporting, results, resumable, split_commas
 
 EXAMPLES = 3
 
@@ -80,7 +80,7 @@ def build(
         if everything and limit is not None:
             raise SettingsError("Give --limit or --all, not both.")
         names, files = _with_further_values(split_commas(corpora), inputs or [], more or [])
-        try:
+        with resumable("Stopped. Finished shards are kept, and the same command resumes."):
             manifest = building.build(
                 out,
                 demo=demo,
@@ -106,9 +106,6 @@ def build(
                 overwrite=overwrite,
                 progress=True,
             )
-        except KeyboardInterrupt:
-            say("Stopped. Finished shards are kept, and the same command resumes.")
-            raise
         results.print(_summary(manifest))
         print_examples(out, EXAMPLES)
         where = "" if out == DEFAULT_FOLDER else f" {shlex.quote(str(out))}"

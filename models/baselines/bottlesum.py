@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from mixexpl.terminal import progress_bars
@@ -10,7 +10,8 @@ from models.baselines.likelihood import Likelihood
 from models.baselines.settings import LANGUAGE_MODEL
 from models.common.memory import clear_when_out_of_memory
 from models.common.pretrained import CHARACTERS_A_TOKEN
-from models.eib.pairs import sample_texts
+from models.common.refinable import Hypotheses, refinable
+from models.eib.pairs import sample_text
 from models.refined import Refined
 
 #: The search's time grows with the cube of a hypothesis's words and signs.
@@ -40,15 +41,15 @@ class BottleSum:
 
     def many(
         self,
-        hypotheses: Sequence[str],
-        task_inputs: Sequence[str] | None = None,
-        task_outputs: Sequence[str] | None = None,
+        hypotheses: Hypotheses,
+        task_inputs: Iterable[str] | None = None,
+        task_outputs: Iterable[str] | None = None,
         *,
         progress: bool = False,
     ) -> list[Refined]:
         """The results are in the order of `hypotheses`, and no row depends on another."""
-        samples = sample_texts(len(hypotheses), task_inputs, task_outputs)
-        rows = list(zip(hypotheses, samples, strict=True))
+        texts, *sides = refinable(hypotheses, task_inputs, task_outputs)
+        rows = list(zip(texts, map(sample_text, *sides), strict=True))
         with progress_bars(show=progress) as bars, clear_when_out_of_memory("a smaller model"):
             different = bars.track(dict.fromkeys(rows), description="BottleSum")
             results = {row: self._refine(*row) for row in different}

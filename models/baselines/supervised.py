@@ -1,6 +1,6 @@
 """Supervised: a language model that writes an explanation from the sample alone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from mixexpl.terminal import progress_bars
@@ -8,9 +8,10 @@ from models.baselines.settings import SUPERVISED, SupervisedSettings
 from models.common import checkpoint
 from models.common.memory import clear_when_out_of_memory
 from models.common.pretrained import CHARACTERS_A_TOKEN
+from models.common.refinable import Hypotheses, refinable
 from models.eib.decoding import decode, load_for_decoding
 from models.eib.encoding import PromptTokenizer
-from models.eib.pairs import sample_texts
+from models.eib.pairs import sample_text
 from models.refined import Refined
 
 #: The most tokens of an explanation, with its end token.
@@ -30,14 +31,15 @@ class Supervised:
 
     def many(
         self,
-        hypotheses: Sequence[str],
-        task_inputs: Sequence[str] | None = None,
-        task_outputs: Sequence[str] | None = None,
+        hypotheses: Hypotheses,
+        task_inputs: Iterable[str] | None = None,
+        task_outputs: Iterable[str] | None = None,
         *,
         progress: bool = False,
     ) -> list[Refined]:
         """As the refiners are called. The hypotheses aren't read, and may be blank."""
-        samples = sample_texts(len(hypotheses), task_inputs, task_outputs)
+        _, *sides = refinable(hypotheses, task_inputs, task_outputs, needs_hypothesis=False)
+        samples = list(map(sample_text, *sides))
         context, end = self._model.context, self._encoder.end
         limit = CHARACTERS_A_TOKEN * context
         different = [sample for sample in dict.fromkeys(samples) if 0 < len(sample) <= limit]

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from corpora.chats import read_chats
 from corpora.samples import read_samples
 from corpora.tables.source import Source
 from models.baselines.settings import PRESETS, SUPERVISED
@@ -58,7 +59,8 @@ def _read(source: Source) -> Iterator[tuple[str | None, TrainingPair]]:
         yield from ((split, replace(pair, hypothesis="")) for split, pair in read_rows(source))
         return
     found = read_samples(source)
-    golds = found.explanation or found.table.text(found.table.require("explanation"))
+    golds = found.explanation or read_chats(found.table).replies
+    golds = golds or found.table.text(found.table.require("explanation"))
     for row, (sample, gold) in enumerate(zip(found.samples, golds, strict=True)):
         split = found.table.split_at(row, found.split[row] if found.split else "")
         yield split, TrainingPair(sample.task_input, sample.task_output, "", gold)

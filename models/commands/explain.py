@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from mixexpl.terminal import printable, reporting, say
+from mixexpl.terminal import printable, reporting, resumable
 from models.commands.training import Encoding, Sheet
 from models.errors import ModelError
 from models.explain.settings import FILTERED_CANDIDATES, Prompting
@@ -92,7 +92,7 @@ def explain(
 
     keep_freed_memory()
     with reporting(ModelError):
-        try:
+        with resumable():
             added = explain_table(
                 file,
                 out,
@@ -115,9 +115,6 @@ def explain(
                 concurrency=concurrency,
                 retries=retries,
             )
-        except KeyboardInterrupt:
-            say("Stopped. The same command resumes.")
-            raise
         hypotheses = added["hypothesis"]
         statuses = added.get("status") or ["explained" if t else "empty" for t in hypotheses]
         counts = ", ".join(f"{n:,} {status}" for status, n in Counter(statuses).most_common())

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from mixexpl.errors import SettingsError
-from mixexpl.terminal import printable, reporting
+from mixexpl.terminal import printable, reporting, resumable
 from models.commands.training import Encoding, Sheet
 from models.errors import ModelError
 
@@ -50,20 +50,21 @@ def extract(
         if data and out and text is None and not query:
             from models.sparse_ib.files import extract_file
 
-            labels = extract_file(
-                model,
-                data,
-                out,
-                split=split,
-                html=html,
-                pi=pi,
-                text_column=text_column,
-                query_column=query_column,
-                encoding=encoding,
-                sheet=sheet,
-                overwrite=overwrite,
-                progress=True,
-            )
+            with resumable():
+                labels = extract_file(
+                    model,
+                    data,
+                    out,
+                    split=split,
+                    html=html,
+                    pi=pi,
+                    text_column=text_column,
+                    query_column=query_column,
+                    encoding=encoding,
+                    sheet=sheet,
+                    overwrite=overwrite,
+                    progress=True,
+                )
             counts = ", ".join(f"{n:,} {label or 'blank'}" for label, n in labels.most_common())
             print(printable(f"Wrote {labels.total():,} rows to {out}: {counts}."))
         elif text and text.strip() and not (data or out or html or split):

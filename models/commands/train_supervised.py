@@ -9,7 +9,7 @@ from models.commands.training import files, tuning
 
 def supervised(
     data: Annotated[
-        list[str], files("A table with `task_input`, `task_output`, `explanation`, or a corpus.")
+        list[str], files("A table with a sample and its `explanation`, a chat log, or a corpus.")
     ],
     out: training.Out = Path("supervised-model"),
     validation: Annotated[list[str] | None, files("Validate on these instead.")] = None,

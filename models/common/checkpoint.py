@@ -8,9 +8,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
 
+from corpora.rows import file_sha256
 from mixexpl.storage.files import atomic
 from models.errors import ModelError
 from perturb.runtime.checkpoints import public_name
+from perturb.text.identity import digest
 
 FORMAT_VERSION = 2
 CONFIG = "config.json"
@@ -135,3 +137,9 @@ def read_weights(folder: Path, model: Any, *, unused: tuple[str, ...] = ()) -> N
         weights.load(model, folder / WEIGHTS, only_trained=only_trained, unused=unused)
     except weights.DamagedWeightsError as error:
         raise ModelError(f"{folder / WEIGHTS} is damaged: {error}. Copy it again.") from error
+
+
+def model_digest(folder: Path) -> str:
+    """What tells a trained model from another. An output in its folder is no part of it."""
+    files = [folder / CONFIG, folder / WEIGHTS, *sorted((folder / _BACKBONE).glob("*"))]
+    return digest(file_sha256(file) for file in files if file.is_file())

@@ -5,7 +5,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from corpora.errors import DataError
 from corpora.rows import file_sha256
 from corpora.tables.reader import CHUNK_ROWS, read_chunks
 from corpora.tables.source import Source
@@ -86,8 +85,7 @@ def _fingerprint(source: Source, first: Table) -> str:
 
 
 def _checked(added: Added, chunk: Table) -> Added:
-    if taken := chunk.find(*added):
-        raise DataError(f"{chunk.name} has a column {taken!r}, which would be replaced. Rename it.")
+    chunk.refuse_replacing(*added, by="this command")
     if short := [name for name, cells in added.items() if len(cells) != len(chunk)]:
         raise ValueError(f"{short[0]!r} doesn't have one value for each of {len(chunk)} rows.")
     return dict(added)

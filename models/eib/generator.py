@@ -1,15 +1,16 @@
 """Rewriting explanations with the paper's model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from mixexpl.terminal import progress_bars
 from models.common.memory import clear_when_out_of_memory
 from models.common.pretrained import CHARACTERS_A_TOKEN
+from models.common.refinable import Hypotheses, refinable
 from models.eib import stored
 from models.eib.decoding import decode, load_for_decoding
 from models.eib.encoding import Prompt, PromptTokenizer
-from models.eib.pairs import sample_texts
+from models.eib.pairs import sample_text
 from models.errors import ModelError
 from models.refined import Refined
 
@@ -37,15 +38,15 @@ class Generator:
 
     def many(
         self,
-        hypotheses: Sequence[str],
-        task_inputs: Sequence[str] | None = None,
-        task_outputs: Sequence[str] | None = None,
+        hypotheses: Hypotheses,
+        task_inputs: Iterable[str] | None = None,
+        task_outputs: Iterable[str] | None = None,
         *,
         progress: bool = False,
     ) -> list[Refined]:
         """Refine in length-sorted batches. The results are in the order of `hypotheses`."""
-        texts, context = list(hypotheses), self._model.context
-        samples = sample_texts(len(texts), task_inputs, task_outputs)
+        texts, *sides = refinable(hypotheses, task_inputs, task_outputs)
+        samples, context = list(map(sample_text, *sides)), self._model.context
         results = [Refined(text, "too-long" if text.strip() else "empty") for text in texts]
         rows = [
             row

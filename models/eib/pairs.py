@@ -1,6 +1,6 @@
 """Training pairs, from built corpora or from tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from corpora.pairs import read_pairs
@@ -26,13 +26,6 @@ class TrainingPair:
 
 def sample_text(task_input: str, task_output: str) -> str:
     return f"{task_input.strip()} {task_output.strip()}".strip()
-
-
-def sample_texts(
-    count: int, task_inputs: Sequence[str] | None, task_outputs: Sequence[str] | None
-) -> list[str]:
-    columns = ([""] * count if each is None else each for each in (task_inputs, task_outputs))
-    return [sample_text(*parts) for _, *parts in zip(range(count), *columns, strict=True)]
 
 
 def read_rows(source: Source) -> Iterator[tuple[str | None, TrainingPair]]:

@@ -56,20 +56,33 @@ class Journal:
 
 
 @contextmanager
+def _database(path: Path | str) -> Iterator[sqlite3.Connection]:
+    with closing(sqlite3.connect(path, timeout=0, check_same_thread=False)) as database:
+        # In exclusive mode the log needs no shared memory, which network disks lack.
+        database.executescript(
+            "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; "
+            "CREATE TABLE IF NOT EXISTS done (key TEXT PRIMARY KEY, value TEXT);"
+        )
+        yield database
+
+
+@contextmanager
 def journal_for(
-    out: Path, settings: dict[str, Any], *, overwrite: bool = True
+    out: Path | None, settings: dict[str, Any], *, overwrite: bool = True
 ) -> Iterator[Journal]:
-    """Hold `out` and its journal, which is removed when the block ends well, or if it is empty."""
+    """Hold `out` and its journal, which is removed when the block ends well, or if it is empty.
+
+    With no `out`, the journal is in memory.
+    """
+    if out is None:
+        with _database(":memory:") as database:
+            yield Journal(database, settings)
+        return
     path = out.with_name(f"{out.name}.work")
     is_spent = False
     with sole_writer(out, overwrite=overwrite):
         try:
-            with closing(sqlite3.connect(path, timeout=0, check_same_thread=False)) as database:
-                # In exclusive mode the log needs no shared memory, which network disks lack.
-                database.executescript(
-                    "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; "
-                    "CREATE TABLE IF NOT EXISTS done (key TEXT PRIMARY KEY, value TEXT);"
-                )
+            with _database(path) as database:
                 journal = Journal(database, settings)
                 if differing := differences(journal.done.get("settings", settings), settings):
                     raise SettingsError(

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -20,6 +21,8 @@ from perturb.runtime.pretrained import load_config, load_model, load_tokenizer
 #: The same on any device: a prompter may fill an accelerator's memory by itself.
 _BATCH_TOKENS = 8_192
 _MAX_BATCH_ROWS = 64
+_THOUGHT_TAG = re.compile(r"</?think(?:ing)?>")
+_OPEN_THOUGHT = re.compile(r"<think(?:ing)?>\s*\Z")
 
 
 def ask_local(
@@ -96,8 +99,16 @@ def _generate(
     tokens = [[pad] * (width - len(row)) + row for row in batch.values()]
     is_real = [[0] * (width - len(row)) + [1] * len(row) for row in batch.values()]
 
+    added = tokenizer.added_tokens_decoder.items()
+    hidden = {n for n, token in added if token.special and not _THOUGHT_TAG.match(token.content)}
+
     def replies(sequences: torch.Tensor) -> list[str]:
-        return tokenizer.batch_decode(sequences[:, width:], skip_special_tokens=True)
+        rows = sequences[:, width:].tolist()
+        return [tokenizer.decode([token for token in row if token not in hidden]) for row in rows]
+
+    def opening(prompt: list[int]) -> str:
+        """A chat template may begin the thoughts, and a limit on tokens may leave them open."""
+        return "".join(_OPEN_THOUGHT.findall(tokenizer.decode(prompt[-16:]))) if chat else ""
 
     def example_has_ended(sequences: torch.Tensor, *_: Any, **__: Any) -> torch.Tensor:
         pairs = zip(batch, replies(sequences), strict=True)
@@ -113,6 +124,6 @@ def _generate(
         stopping_criteria=[example_has_ended] if has_examples else None,
     )
     return {
-        request.key: request.candidate(reply, chat=chat)
-        for request, reply in zip(batch, replies(sequences), strict=True)
+        request.key: request.candidate(opening(prompt) + reply, chat=chat)
+        for (request, prompt), reply in zip(batch.items(), replies(sequences), strict=True)
     }

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from corpora.columns import NLI_HYPOTHESIS, TEXT_COLUMNS
 from corpora.errors import DataError
@@ -26,12 +26,15 @@ from models.refined import Refined
 from models.refiner_names import find_refiner
 from perturb.text.identity import digest
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _REFINED_COLUMNS = [field.name for field in fields(Refined)]
 
 
 def explain_table(
     file: Place,
-    out: str | Path,
+    out: str | Path | None = None,
     *,
     prompter: str | Path | None = None,
     filter: str | Path | None = None,
@@ -39,16 +42,17 @@ def explain_table(
     overwrite: bool = False,
     progress: bool = False,
     **options: Any,
-) -> dict[str, list[Any]]:
+) -> "dict[str, list[Any]] | pd.DataFrame":
     """Write the table's rows and columns to `out`, with each step's text, and return that text.
 
     `refiner` is "default" for the bundled model, a folder, a Hub id or "bottlesum".
     `options` are `encoding`, `sheet` and the fields of `Prompting`.
-    After an interruption, the same call resumes.
+    After an interruption, the same call resumes. Without `out`, the rows come back as a DataFrame.
     """
-    out, tell = Path(out), say if progress else lambda _: None
-    suffix = output_suffix(out)
-    refuse_existing(out, overwrite=overwrite)
+    tell = say if progress else lambda _: None
+    if out is not None:
+        output_suffix(out := Path(out))
+        refuse_existing(out, overwrite=overwrite)
     how = take_how(options)
     source = as_source(file, **how)
     prompting = _prompting(prompter, options, has_filter=filter is not None)
@@ -57,7 +61,8 @@ def explain_table(
     if refiner is not None:
         find_refiner(refiner)
     rows = read_samples(source)
-    refuse_lossy_rewrite(rows.table, out)
+    if out is not None:
+        refuse_lossy_rewrite(rows.table, out)
     if prompting and (rows.candidates is not None or rows.hypothesis is not None):
         held = "hypotheses" if rows.candidates is None else "candidates"
         tell(f"Prompting is skipped, as {source} already has a column of {held}.")
@@ -65,10 +70,8 @@ def explain_table(
     elif not prompting:
         _require_work(rows, has_filter=filter is not None, has_refiner=refiner is not None)
     _refuse_replacing(rows, has_filter=filter is not None, has_refiner=refiner is not None)
-    if prompting and prompting.endpoint and (taken := rows.table.find("cut_off")):
-        raise DataError(
-            f"{source} has a column {taken!r}, which prompting would replace. Rename it."
-        )
+    if prompting and prompting.endpoint:
+        rows.table.refuse_replacing("cut_off", by="prompting")
     columns = _kept_columns(rows)
     if NLI_HYPOTHESIS in columns and NLI_HYPOTHESIS not in rows.table.columns:
         tell(f"The inference's own hypothesis goes into the column {NLI_HYPOTHESIS!r}.")
@@ -100,8 +103,11 @@ def explain_table(
         if refiner is not None:
             refined = steps.refine(rows.samples, hypotheses, refiner, journal, progress)
             added |= {name: [row[name] for row in refined] for name in _REFINED_COLUMNS}
+        table = replace(rows.table, columns=columns | added)
+        if out is None:
+            return table.to_frame()
         with atomic(out) as temporary:
-            write_table(replace(rows.table, columns=columns | added), temporary, suffix=suffix)
+            write_table(table, temporary, suffix=out.suffix)
     return added
 
 
@@ -147,10 +153,8 @@ def _refuse_replacing(rows: Samples, *, has_filter: bool, has_refiner: bool) -> 
                     f"{rows.table.where(row)}: the hypothesis is none of the candidates, and "
                     "filtering would replace it. Rename its column."
                 )
-    if has_refiner and (taken := rows.table.find(*_REFINED_COLUMNS)):
-        raise DataError(
-            f"{rows.table.name} has a column {taken!r}, which refining would replace. Rename it."
-        )
+    if has_refiner:
+        rows.table.refuse_replacing(*_REFINED_COLUMNS, by="refining")
     if has_filter and rows.hypothesis is not None and (taken := rows.table.find("prediction")):
         raise DataError(f"{rows.table.name} has a {taken!r} of the old hypothesis. Rename it.")
 

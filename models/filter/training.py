@@ -10,6 +10,7 @@ from typing import Any
 from corpora.errors import DataError
 from corpora.published.acceptability import Judged, judgement_files, read_judgements
 from corpora.published.ecqa import is_held_out
+from corpora.tables.finding import split_of
 from corpora.tables.source import Source
 from mixexpl.terminal import say
 from models.filter.model import FilterModel
@@ -77,15 +78,21 @@ def read_items(data: Sequence[Source]) -> tuple[list[Judged], list[Judged], Coun
     """Train and validation items, which share no question or premise, and those left out."""
     left_out: Counter[str] = Counter()
     by_subject: dict[str, list[Judged]] = {}
-    for source in judgement_files(data, "train"):
-        for item in map(_without_empty_candidates, read_judgements(source)):
-            subject = match_key(item.sample.parts.get("premise", item.sample.task_input))
-            if is_held_out(subject):
-                left_out["a validation or test question of ECQA"] += 1
-            elif len(set(item.accepted)) < 2:
-                left_out["all candidates judged alike"] += 1
-            else:
-                by_subject.setdefault(subject, []).append(item)
+    items = [
+        (source, match_key(item.sample.parts.get("premise", item.sample.task_input)), item)
+        for source in judgement_files(data, "train")
+        for item in map(_without_empty_candidates, read_judgements(source))
+    ]
+    tested = {subject for file, subject, _ in items if split_of(file.path, file.path) == "test"}
+    for _, subject, item in items:
+        if subject in tested:
+            left_out["in a file whose name says test"] += 1
+        elif is_held_out(subject):
+            left_out["a validation or test question of ECQA"] += 1
+        elif len(set(item.accepted)) < 2:
+            left_out["all candidates judged alike"] += 1
+        else:
+            by_subject.setdefault(subject, []).append(item)
     if len(by_subject) < 2:
         reasons = "; ".join(f"{count} {reason}" for reason, count in left_out.items())
         raise DataError(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from corpora.errors import DataError
-from corpora.tables.cells import cell_text
+from corpora.tables.given import given_texts, is_several
 from corpora.units import LabelledUnit
 from models.metrics.text.baselines import SAME_LENGTH, baseline_predictions
 from models.metrics.text.keeping import Original
@@ -65,11 +65,11 @@ def score_explanations(
         return [cells[row] for row in with_gold] if with_gold else cells
 
     originals = None if hypotheses is None else scored(_originals(hypotheses, task_outputs, units))
-    predictions = scored(_texts(predictions))
-    samples = None if samples is None else scored(_texts(samples))
+    predictions = scored(given_texts(predictions, "predictions"))
+    samples = None if samples is None else scored(given_texts(samples, "samples"))
     systems = {"prediction": predictions, **baseline_predictions(predictions, originals, samples)}
     if against is not None:
-        systems["against"] = scored(_texts(against))
+        systems["against"] = scored(given_texts(against, "against"))
     gold_texts = scored(listed) if with_gold else []
     bertscorer = bertscorer if gold_texts else None
     tallies = _tallies(systems, gold_texts, originals, samples, bertscorer)
@@ -89,23 +89,15 @@ def score_explanations(
         },
         "by_corpus": {}
         if corpora is None
-        else by_group([name] for name in scored(_texts(corpora))),
+        else by_group([name] for name in scored(given_texts(corpora, "corpora"))),
         "by_operation": {} if operations is None else by_group(scored(operations)),
         "bertscore_settings": bertscorer.settings() if bertscorer else None,
     }
 
 
-def _texts(cells: Iterable[object]) -> list[str]:
-    """A missing value, such as a NaN of pandas, is an empty text."""
-    cells = list(cells)
-    if any(isinstance(cell, Iterable) and not isinstance(cell, str) for cell in cells):
-        raise DataError("A row has a list where one text is due. Only references may be several.")
-    return [cell_text(cell) or "" for cell in cells]
-
-
 def _listed(cell: object) -> list[str]:
     """A row's references that aren't blank."""
-    texts = _texts(cell if isinstance(cell, Iterable) and not isinstance(cell, str) else [cell])
+    texts = given_texts(cell if is_several(cell) else [cell], "references")
     return [text for text in texts if text.strip()]
 
 
@@ -114,8 +106,8 @@ def _originals(
     task_outputs: Sequence[str] | None,
     units: Sequence[Sequence[LabelledUnit | Mapping[str, Any]]] | None,
 ) -> list[Original]:
-    hypotheses = _texts(hypotheses)
-    outputs = [""] * len(hypotheses) if task_outputs is None else _texts(task_outputs)
+    hypotheses = given_texts(hypotheses, "hypotheses")
+    outputs = given_texts(task_outputs, "task_outputs", count=len(hypotheses))
     if units is None:
         return list(map(Original, hypotheses, outputs))
     labelled = (

@@ -1,6 +1,6 @@
 """Running a trained Sparse-IB model: a label, and the rationale that it rests on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,9 @@ from torch import Tensor
 
 from corpora.eraser.rows import RationaleRow
 from corpora.errors import DataError
+from corpora.labelled import TextColumns, Texts, read_texts
+from corpora.tables import source as tables
+from corpora.tables.given import given_texts, is_frame
 from mixexpl.errors import SettingsError
 from mixexpl.terminal import progress_bars
 from models.common import checkpoint
@@ -86,19 +89,66 @@ class Extractor:
 
     def many(
         self,
-        texts: Sequence[str],
-        queries: Sequence[str] | None = None,
+        texts: Iterable[str] | tables.Frame,
+        queries: Iterable[str] | None = None,
         *,
         pi: float | None = None,
         progress: bool = False,
     ) -> list[Extraction]:
-        queries = [""] * len(texts) if queries is None else queries
-        if isinstance(texts, str) or isinstance(queries, str) or len(texts) != len(queries):
-            raise SettingsError("Give a list of texts, and a list with a query for each or none.")
+        """Of texts, or of a DataFrame or a Dataset with `text` and perhaps `query`."""
+        if is_frame(texts):
+            found = read_texts(tables.as_source(texts), columns=TextColumns())
+            texts, queries = found.texts, found.queries if queries is None else queries
+        texts = given_texts(texts, "texts")
+        queries = given_texts(queries, "queries", count=len(texts))
+        if any(text.strip() for text in texts):
+            self.require_queries(queries)
+        return self._extract(texts, queries, lambda row: f"Text {row + 1}", pi, progress)
+
+    def of_table(self, texts: Texts, *, progress: bool = False) -> list[Extraction]:
+        """Of some rows of a table, all of whose queries have passed `require_queries`."""
+        return self._extract(texts.texts, texts.queries, texts.table.where, None, progress)
+
+    def eraser(
+        self, rows: Sequence[RationaleRow], *, pi: float | None = None, progress: bool = False
+    ) -> list[dict[str, Any]]:
+        """A record in ERASER's prediction format for each row."""
+        self.check_split(rows)
+        return self.of_split(rows, pi=pi, progress=progress)
+
+    def of_split(
+        self, rows: Sequence[RationaleRow], *, pi: float | None = None, progress: bool = False
+    ) -> list[dict[str, Any]]:
+        """As `eraser`, of some rows of a split that has passed `check_split`."""
+        verdicts = self._judge(rows, pi, probes=True, progress=progress)
+        return [_prediction(*pair) for pair in zip(rows, verdicts, strict=True)]
+
+    def check_split(self, rows: Sequence[RationaleRow]) -> None:
+        if unknown := {row.label for row in rows}.difference(self.labels):
+            raise DataError(
+                f"This data has the label {min(unknown)!r}, and the model knows only "
+                f"{', '.join(self.labels)}. Check that it was trained for this task."
+            )
+        if rows:
+            self.require_queries(row.query for row in rows)
+
+    def require_queries(self, queries: Iterable[str]) -> None:
+        """Some rows may lack a query that the model reads, but not all."""
+        if self._task.fixed_query is None and not any(query.strip() for query in queries):
+            raise DataError("This model was trained with a query for each text. Give one.")
+
+    def _extract(
+        self,
+        texts: list[str],
+        queries: list[str],
+        where: Callable[[int], str],
+        pi: float | None,
+        progress: bool,
+    ) -> list[Extraction]:
         if self._task.variant == "gold":
             raise SettingsError("This model predicts from gold rationales; a raw text has none.")
         rows = {
-            number: text_row(f"Text {number + 1}", text, query)
+            number: text_row(where(number), text, query)
             for number, (text, query) in enumerate(zip(texts, queries, strict=True))
             if text.strip()
         }
@@ -108,18 +158,6 @@ class Extractor:
             _extraction(text, found[number]) if number in found else Extraction()
             for number, text in enumerate(texts)
         ]
-
-    def eraser(
-        self, rows: Sequence[RationaleRow], *, pi: float | None = None, progress: bool = False
-    ) -> list[dict[str, Any]]:
-        """A record in ERASER's prediction format for each row."""
-        if unknown := {row.label for row in rows}.difference(self.labels):
-            raise DataError(
-                f"This data has the label {min(unknown)!r}, and the model knows only "
-                f"{', '.join(self.labels)}. Check that it was trained for this task."
-            )
-        verdicts = self._judge(rows, pi, probes=True, progress=progress)
-        return [_prediction(*pair) for pair in zip(rows, verdicts, strict=True)]
 
     def _share(self, pi: float | None, otherwise: float) -> float:
         check_pi(pi)
@@ -131,7 +169,7 @@ class Extractor:
         self, rows: Sequence[RationaleRow], pi: float | None, *, probes: bool, progress: bool
     ) -> list[_Verdict]:
         share = self._share(pi, self.pi)
-        self._check_queries(rows)
+        self._refuse_other_queries(rows)
         examples = self._encoder.examples(rows)
         verdicts: dict[int, _Verdict] = {}
         with (
@@ -168,10 +206,8 @@ class Extractor:
             named = [dict(zip(self.labels, values, strict=True)) for values in each]
             yield _Verdict(example, own_scores[: len(example)], own_kept[: len(example)], named)
 
-    def _check_queries(self, rows: Sequence[RationaleRow]) -> None:
+    def _refuse_other_queries(self, rows: Sequence[RationaleRow]) -> None:
         fixed, queries = self._task.fixed_query, {row.query.strip() for row in rows}
-        if fixed is None and queries == {""}:
-            raise DataError("This model was trained with a query for each text. Give one.")
         if fixed is not None and (others := queries - {"", fixed.strip()}):
             had = f"only the query {fixed!r}" if fixed else "no queries"
             raise DataError(

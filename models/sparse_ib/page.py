@@ -1,20 +1,17 @@
 """One web page, with no script and no network, that shows rationales in their texts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
-from itertools import accumulate, chain, islice
+from itertools import accumulate, chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import jinja2
 
 from corpora.eraser.rows import RationaleRow
 from corpora.labelled import Texts
 from mixexpl.terminal import printable
-
-if TYPE_CHECKING:
-    from models.sparse_ib.extractor import Extraction
 
 #: A page with more rows is slow to open. It says how many it leaves out.
 MAX_ROWS = 2000
@@ -38,16 +35,21 @@ class Card:
         return bool(self.label and self.true_label.casefold() not in ("", self.label.casefold()))
 
 
-def text_card(texts: Texts, row: int, result: "Extraction") -> Card:
-    spans = [(part.start, part.end) for part in result.rationale]
-    return Card(
-        name=f"{texts.table.unit.capitalize()} {texts.table.positions[row]}",
-        query=texts.queries[row],
-        label=result.label,
-        probability=max(result.probabilities.values(), default=0.0),
-        true_label=texts.labels[row],
-        documents=[(_marked(texts.texts[row], spans), None)],
-    )
+def text_cards(texts: Texts) -> Iterator[Card]:
+    """Of a table that has the columns that extracting adds."""
+    table = texts.table
+    columns = map(table.values, ("prediction", "probabilities", "rationale"))
+    for row, (label, probabilities, rationale) in enumerate(zip(*columns, strict=True)):
+        spans = [(part["start"], part["end"]) for part in rationale]
+        place = f"{table.unit.capitalize()} {table.positions[row]}"
+        yield Card(
+            name=table.where(row) if len(table.files) > 1 else place,
+            query=texts.queries[row],
+            label=label,
+            probability=max(probabilities.values()) if probabilities else 0.0,
+            true_label=texts.labels[row],
+            documents=[(_marked(texts.texts[row], spans), None)],
+        )
 
 
 def eraser_card(row: RationaleRow, record: dict[str, Any]) -> Card:
@@ -67,12 +69,12 @@ def eraser_card(row: RationaleRow, record: dict[str, Any]) -> Card:
     )
 
 
-def write_page(cards: Iterable[Card], path: Path, *, name: str, total: int) -> None:
+def write_page(cards: list[Card], path: Path, *, name: str, total: int) -> None:
     source = files(__package__).joinpath("page.html").read_text("utf-8")
     template = jinja2.Template(
         source, autoescape=True, trim_blocks=True, finalize=lambda value: printable(str(value))
     )
-    page = template.render(cards=list(islice(cards, MAX_ROWS)), name=name, total=total)
+    page = template.render(cards=cards, name=name, total=total)
     path.write_text(page, "utf-8", "backslashreplace")
 
 

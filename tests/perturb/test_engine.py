@@ -1,5 +1,6 @@
 from collections import Counter
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -136,3 +137,11 @@ def test_the_engine_holds_any_operation_to_the_promises(proposal, reason):
 def test_errors_name_the_cause(operations, text, message):
     with pytest.raises(PerturbError, match=message):
         Perturber(operations)(text)
+
+
+def test_a_frames_column_is_taken_and_its_names_are_not():
+    frame, perturber = pd.DataFrame({"gold": ["Ice is cold.", None]}), Perturber(["lowercase"])
+    for column in (frame.gold, frame.gold.astype("string")):
+        assert [result.text for result in perturber.many(column)] == ["ice is cold.", ""]
+    with pytest.raises(PerturbError, match="not a DataFrame"):
+        perturber.many(frame)

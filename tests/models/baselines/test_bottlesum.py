@@ -1,5 +1,6 @@
 from itertools import combinations
 
+import pandas as pd
 import pytest
 import torch
 from transformers import AutoModelForCausalLM
@@ -89,3 +90,9 @@ def test_refine_runs_it_by_name(backbones, tmp_path):
         load_refiner(tmp_path, language_model="gpt2")
     refine_table("bottlesum", file, out, language_model=backbones["llama"])
     assert out.read_text() == "sample,hypothesis,prediction,status\nWhy?,Light,Light,unchanged\n"
+
+
+def test_a_frame_gives_its_rows_and_not_its_names(backbones):
+    system = BottleSum(backbones["gpt2"])
+    frame = pd.DataFrame({"task_input": "Why?", "hypothesis": ["it is is", None, "so"]})
+    assert system.many(frame) == system.many(["it is is", "", "so"], ["Why?"] * 3)

@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
@@ -51,7 +52,7 @@ def test_it_writes_from_the_sample_alone(model, tmp_path):
     call = ["refine", str(model), str(file), "--out", str(tmp_path / "out.jsonl")]
     assert "4 refined, 1 empty, 1 too-long" in CliRunner().invoke(app, call).stdout
     out = read_table(tmp_path / "out.jsonl")
-    assert list(out.columns) == ["question", "answer", "explanation", "prediction", "status"]
+    assert list(out.columns)[:5] == ["question", "answer", "explanation", "prediction", "status"]
     assert out.text("prediction") == [*REASONS.values()] * 2 + [""] * 2
     call[2:] = "--task-input", "Is thing 2 hot?", "--task-output", "The answer is hot."
     assert CliRunner().invoke(app, call).stdout == REASONS["hot"] + "\n"
@@ -71,3 +72,22 @@ def test_a_built_corpus_serves_too_and_a_table_needs_golds(backbones, demo_corpu
     (tmp_path / "in.csv").write_text("question,answer\nWhy?,So.\n")
     with pytest.raises(DataError, match="no column 'explanation'"):
         models.train("supervised", tmp_path / "in.csv", tmp_path / "other", **options)
+
+
+def test_a_chats_reply_is_the_gold_and_any_file_may_validate(backbones, tmp_path):
+    for name, numbers in (("train", range(5)), ("test", range(5, 7))):
+        chats = [
+            [{"role": "user", "content": f"Why {n}?"}, {"role": "assistant", "content": f"As {n}."}]
+            for n in numbers
+        ]
+        pd.DataFrame({"messages": chats}).to_json(tmp_path / f"{name}.json", orient="records")
+    options = {"backbone": backbones["gpt2"], "max_steps": 1, "validation": tmp_path / "test.json"}
+    models.train("supervised", tmp_path / "train.json", tmp_path / "model", **options)
+    rows = json.loads((tmp_path / "model/training.json").read_text())["rows"]
+    assert (rows["train"], rows["validation"], rows["left_out"]) == (5, 2, {})
+
+
+def test_a_frame_gives_its_rows_and_not_its_names(model):
+    frame = pd.DataFrame({"question": ["Is thing 2 hot?", None], "answer": ["hot", None]})
+    results = supervised.Supervised(model).many(frame)
+    assert [result.prediction for result in results] == [REASONS["hot"], ""]

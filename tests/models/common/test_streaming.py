@@ -78,7 +78,7 @@ def test_a_frame_or_a_table_with_no_rows(tmp_path):
 def test_a_file_may_be_written_onto_itself_but_no_column_replaced(table):
     shout(table, table, overwrite=True)
     assert list(read_table(table).columns) == ["text", "loud", "spans"]
-    with pytest.raises(DataError, match="'loud', which would be replaced"):
+    with pytest.raises(DataError, match="'loud', which this command would replace"):
         shout(table, table, overwrite=True)
     assert list(table.parent.iterdir()) == [table]
 

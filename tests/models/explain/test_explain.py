@@ -13,11 +13,11 @@ import models
 from corpora.pairs import read_pairs
 from corpora.tables import write_table
 from corpora.task_text import Sample
-from models.common.pretrained import load_tokenizer
 from models.explain import local
 from models.explain.prompts import ENDINGS, Request, paper_prompt
 from models.explain.sampling import sample_top_p
 from models.refined import Refined
+from perturb.runtime.pretrained import load_tokenizer
 from perturb.text.edits import Edit, replay
 
 
@@ -162,6 +162,31 @@ def test_a_candidate_has_no_thoughts(reply, candidate, chat):
     assert Request(prompt="Why?", examples=(("A?", "B."),)).candidate(reply, chat=chat) == candidate
 
 
+@pytest.mark.parametrize("is_special", [True, False])
+@pytest.mark.parametrize(
+    ("ending", "written", "candidate"),
+    [
+        ("<think>\n", "Let me see", ""),
+        ("<think>\n", "Let me see.</think> So.<|endoftext|>", "So."),
+        ("<think></think>", "So.", "So."),
+        ("", "<think>Let me see.</think> So.", "So."),
+    ],
+)
+def test_thoughts_that_a_chat_template_opens_are_not_stored(
+    tiny, is_special, ending, written, candidate
+):
+    tokenizer, request = load_tokenizer(tiny), Request(prompt="Why?")
+    tokenizer.add_tokens(["<think>", "</think>"], special_tokens=is_special)
+    tokenizer.chat_template = "{{ messages[0].content }} Reply:{{ " + repr(ending) + " }}"
+    prompt = local._encode(request, tokenizer, [], chat=True)
+    model = SimpleNamespace(
+        device="cpu",
+        generation_config=SimpleNamespace(pad_token_id=0),
+        generate=lambda **_: torch.tensor([prompt + tokenizer(written).input_ids]),
+    )
+    assert local._generate(model, tokenizer, {request: prompt}, 9, True) == {request.key: candidate}
+
+
 def test_an_inferences_hypothesis_is_not_ours(explain, server):
     table("nli.csv", premise=["A dog runs."], Hypothesis=["It sleeps."], label=["Contradiction"])
     server.reply = "It can't do both."
@@ -227,6 +252,9 @@ def test_a_frame_is_explained_and_keeps_its_index(server, tmp_path):
     server.reply = "Because."
     models.explain_table(rows, tmp_path / "out.parquet", prompter="mock", endpoint=server.url)
     assert pd.read_parquet(tmp_path / "out.parquet").hypothesis.to_dict() == {"a": "Because."}
+    frame = models.explain_table(rows, prompter="mock", endpoint=server.url)
+    assert frame.hypothesis.to_dict() == {"a": "Because."}
+    assert list(frame) == list(pd.read_parquet(tmp_path / "out.parquet"))
 
 
 def test_an_input_with_more_than_rows_is_not_replaced(explain, server):

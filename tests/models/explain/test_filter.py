@@ -1,6 +1,7 @@
 import json
 import math
 
+import pandas as pd
 import pytest
 import torch
 from typer.testing import CliRunner
@@ -77,6 +78,22 @@ def test_it_never_reads_a_held_out_question_of_ecqa(judgements, monkeypatch):
     train, validation, left_out = read_items(as_sources(judgements))
     assert "Why keep a big a?" not in {item.sample.task_input for item in train + validation}
     assert left_out == {"a validation or test question of ECQA": 1}
+
+
+def test_it_never_learns_from_a_file_that_is_named_test(judgements):
+    train, validation, left_out = read_items(as_sources(sorted(judgements.iterdir())))
+    assert (len(train + validation), left_out) == (30, {"in a file whose name says test": 12})
+
+
+def test_a_frame_with_missing_values(trained_filter):
+    candidates = [["No.", "It is a useful map."], None]
+    frame = pd.DataFrame({"question": "Why keep a map?", "answer": "use", "candidates": candidates})
+    model = Filter(trained_filter)
+    expected = [*model.best([SAMPLE], candidates[:1]), ""]
+    assert model.best(frame) == model.best([SAMPLE, math.nan], frame.candidates) == expected
+    assert model.scores(None, ["No.", math.nan]) == model.scores("", ["No.", ""])
+    with pytest.raises(DataError, match="`candidates` takes a list of texts, not a DataFrame"):
+        model.scores(SAMPLE, frame)
 
 
 def test_too_few_judgements_leave_no_folder(judgements, tiny, tmp_path):

@@ -216,7 +216,7 @@ def test_blank_predictions_score_zero_and_blank_references_are_counted():
     [
         (["a"], {"references": ["a", "b"]}, "lengths"),
         ([], {}, "no rows"),
-        ([["a"]], {}, "where one text is due"),
+        ([["a"]], {}, "is a list, not one text"),
         (["a"], {"units": [[]]}, "give those too"),
         (["a"], {"hypotheses": ["a"], "units": [[{"start": 0, "end": 1}]]}, r"units\[0\], label"),
     ],

@@ -1,6 +1,8 @@
 import json
 from dataclasses import replace
 
+import datasets
+import pandas as pd
 import pytest
 import torch
 from hypothesis import given, settings
@@ -143,6 +145,65 @@ def test_a_table_keeps_its_rows_and_its_text_stays_text(mood_model, tmp_path):
     assert "<mark>&lt;script&gt;x&lt;/script&gt; \\x1b{{ 7 * 7 }}</mark>" in page.read_text()
     again = command(*arguments)
     assert (again.exit_code, json.loads(out.read_text())) == (2, written)
+
+
+def test_an_interrupted_split_resumes_to_the_same_files(mood_model, moods, tmp_path, monkeypatch):
+    turns, of_split = [], models.Extractor.of_split
+
+    def interrupted(self, rows):
+        turns.append(len(rows))
+        if len(turns) == 2:
+            raise KeyboardInterrupt
+        return of_split(self, rows)
+
+    def extract(name):
+        outputs = "--out", tmp_path / f"{name}.jsonl", "--html", tmp_path / f"{name}.html"
+        return command(mood_model, moods, "--split", "train", *outputs)
+
+    monkeypatch.setattr(models.Extractor, "of_split", interrupted)
+    assert "The same command resumes" in extract("a").stderr
+    assert (extract("a").exit_code, turns) == (0, [64, 64, 64, 32])
+    extract("b")
+    a_page, a_rows, b_page, b_rows = (file.read_text() for file in sorted(tmp_path.iterdir()))
+    assert (a_page, a_rows) == (b_page, b_rows)
+    frame = models.extract_file(mood_model, moods, split="train")
+    assert frame.to_dict("records") == list(map(json.loads, a_rows.splitlines()))
+    assert list(frame.annotation_id) == [f"train{number}" for number in range(160)]
+
+
+def test_frames_and_missing_values(extractor, mood_model, tmp_path):
+    frame = pd.DataFrame({"text": [TEXT, None]}, index=["a", "b"])
+    expected, dataset = extractor.many([TEXT, ""]), datasets.Dataset.from_pandas(frame)
+    for texts in (frame, frame.text, frame.text.astype("string"), dataset, dataset["text"]):
+        assert extractor.many(texts) == expected
+    out = models.extract_file(mood_model, frame, html=tmp_path / "page.html")
+    assert out.prediction.fillna("").to_dict() == {"a": "POS", "b": ""}
+    assert "<mark>Great great good!</mark>" in (tmp_path / "page.html").read_text()
+    assert models.extract_file(mood_model, dataset, tmp_path / "o.csv") == {"POS": 1, None: 1}
+    with pytest.raises(DataError, match="`texts` takes a list of texts, not a str"):
+        extractor.many(TEXT)
+
+
+def test_chunks_change_no_verdict_on_a_tables_queries(train, things, tmp_path, monkeypatch):
+    monkeypatch.setattr("models.sparse_ib.files._TABLE_ROWS", 1)
+    file, out = tmp_path / "in.csv", tmp_path / "out.csv"
+    file.write_text("text,query\na apple,\na stone,\n")
+    with pytest.raises(DataError, match="trained with a query"):
+        models.extract_file(train(things), file, out)
+    file.write_text("text,query\na apple,\na stone,is there apple ?\na tiger,\n")
+    assert models.extract_file(train(things), file, out).total() == 3
+    file.write_text(f"text,query\na apple,stone\na stone,{'apple ' * 50}\n")
+    with pytest.raises(DataError, match=r"in\.csv, line 3: the query has 50 tokens"):
+        models.extract_file(train(things), file, out, overwrite=True)
+
+
+def test_the_page_counts_the_rows_of_every_chunk(mood_model, tmp_path, monkeypatch):
+    monkeypatch.setattr("models.sparse_ib.files._TABLE_ROWS", 2)
+    monkeypatch.setattr("models.sparse_ib.page.MAX_ROWS", 3)
+    frame, page = pd.DataFrame({"text": [TEXT] * 7}), tmp_path / "page.html"
+    assert models.extract_file(mood_model, frame, tmp_path / "o.csv", html=page) == {"POS": 7}
+    assert "The first 3 of 7 rows" in " ".join(page.read_text().split())
+    assert "<h2>Row 3</h2>" in page.read_text()
 
 
 def test_one_text_prints_its_rationale(mood_model):

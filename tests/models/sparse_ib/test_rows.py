@@ -77,6 +77,14 @@ def test_a_folder_of_tables_has_the_splits_of_its_files_names(tmp_path):
     assert (len(data.train), len(data.validation)) == (2, 1)
 
 
+def test_a_file_that_is_given_for_validation_serves_whatever_its_name(tmp_path):
+    (tmp_path / "train.csv").write_text("text,label\na,x\nb,y")
+    (tmp_path / "test.csv").write_text("text,label\nc,x")
+    files = (as_source(tmp_path / name) for name in ("train.csv", "test.csv"))
+    data = read_labelled(*files, columns=TextColumns())
+    assert (len(data.train), words(data.validation), data.left_out) == (2, {(("c",),)}, {})
+
+
 def test_a_whole_number_is_one_label_however_it_is_written(tmp_path):
     labels = ["1", "1.0", "1", "10", "0.00", "0.00", "0", "1.5"]
     rows = [f"text {n},{label},train" for n, label in enumerate(labels)]
