@@ -27,8 +27,8 @@ def test_perturb_prints_a_line_for_each_text(run):
 
 
 def test_perturb_shows_terminal_escapes_as_text(run):
-    done = run("mixexpl", "perturb", "Go \x1b[2J [bold] on.\nStop.", "--operations", "shuffle")
-    assert done.stdout == "Stop.\nGo \\x1b[2J [bold] on.\n"
+    done = run("mixexpl", "perturb", "Go \x1bc [bold] on.\nStop.", "--operations", "shuffle")
+    assert done.stdout == "Stop.\nGo \\x1bc [bold] on.\n"
     assert "\x1b" not in done.stderr
 
 

@@ -1,5 +1,6 @@
 """`models extract`."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -65,6 +66,7 @@ def extract(
                     overwrite=overwrite,
                     progress=True,
                 )
+            assert isinstance(labels, Counter)
             counts = ", ".join(f"{n:,} {label or 'blank'}" for label, n in labels.most_common())
             print(printable(f"Wrote {labels.total():,} rows to {out}: {counts}."))
         elif text and text.strip() and not (data or out or html or split):

@@ -16,11 +16,11 @@ def _column(name: str) -> Any:
 
 def sparse_ib(
     data: Annotated[
-        str,
+        list[str],
         typer.Option(
             metavar="PATH_OR_NAME",
-            help="An ERASER set (a name, folder or archive), a table of `text`, `label` and "
-            "perhaps `query`, or demo.",
+            help="An ERASER set (a name, folder or archive), demo, or a table of `text`, `label` "
+            "and perhaps `query`. May be repeated for tables.",
         ),
     ],
     out: training.Out = Path("sparse-ib-model"),
@@ -39,9 +39,7 @@ def sparse_ib(
         ),
     ] = None,
     preset: training.Preset = "default",
-    validation: Annotated[
-        str | None, typer.Option(metavar="FILE", help="A table to validate on.")
-    ] = None,
+    validation: Annotated[list[str] | None, training.files("A table to validate on.")] = None,
     max_minutes: training.MaxMinutes = None,
     max_steps: training.MaxSteps = None,
     micro_batch_size: training.MicroBatchSize = None,

@@ -12,7 +12,7 @@ from corpora.eraser.rows import Document, RationaleRow, refuse_too_long
 from corpora.errors import DataError
 from corpora.labelled import TextColumns, Texts, read_texts
 from corpora.tables.cells import name_key
-from corpora.tables.source import Source
+from corpora.tables.source import Places, as_sources
 from models.training.splits import held_out_tenth
 from perturb.text import units
 from perturb.text.identity import match_key
@@ -49,35 +49,39 @@ def text_row(name: str, text: str, query: str = "", label: str = "") -> Rational
 
 
 def read_labelled(
-    data: Source, validation: Source | None = None, *, columns: TextColumns
+    data: Places, validation: Places | None = None, *, columns: TextColumns
 ) -> LabelledData:
-    """Train and validation rows. A table that marks none for validation gives up a tenth."""
+    """Train and validation rows. Tables that mark none for validation give up a tenth."""
+    sources, held_out = as_sources(data), as_sources(validation)
     left_out: Counter[str] = Counter()
     splits: dict[str, list[RationaleRow]] = {"train": [], "validation": []}
     test: list[RationaleRow] = []
     name = ""
-    if is_eraser(data.name):
-        if validation is not None or columns != TextColumns():
-            raise DataError(f"{data} is an ERASER set, with its own fields and validation split.")
-        name = next((n for n in NAMES if name_key(data.path.name).startswith(name_key(n))), "")
-        splits = {split: read_eraser(data.name, split) for split in splits}
+    if found := next((source for source in sources if is_eraser(source.name)), None):
+        if held_out or len(sources) > 1 or columns != TextColumns():
+            raise DataError(
+                f"{found} is an ERASER set, with its own fields and splits. Name it alone."
+            )
+        name = next((n for n in NAMES if name_key(found.path.name).startswith(name_key(n))), "")
+        splits = {split: read_eraser(found.name, split) for split in splits}
         with suppress(DataError):  # Training needs no test split.
-            test = read_eraser(data.name, "test")
+            test = read_eraser(found.name, "test")
     else:
-        for file, forced in ((data, None), (validation, "validation")):
-            if file is not None:
+        for files, forced in ((sources, None), (held_out, "validation")):
+            for file in files:
                 texts = read_texts(file, columns=columns)
                 texts.table.require(columns.label or "label", option="--label-column")
                 _sort_rows(texts, forced, splits | {"test": test}, left_out)
         splits = _spelled_alike(splits)
-        if not splits["validation"] or not (splits["train"] or validation):  # As in dev.csv alone.
+        if not splits["validation"] or not (splits["train"] or held_out):  # As in dev.csv alone.
             splits = _held_out(splits["train"] or splits["validation"])
     _leave_out_leaks(splits, test, left_out)
     for split, rows in splits.items():
         if not rows:
             reasons = ", ".join(f"{count} {reason}" for reason, count in left_out.items())
             raise DataError(
-                f"{data} gives no {split} rows (left out: {reasons or 'none'}). Give more rows."
+                f"There are no {split} rows in {', '.join(map(str, sources))} "
+                f"(left out: {reasons or 'none'}). Give more rows."
             )
     return LabelledData(name=name, left_out=dict(left_out), **splits)
 

@@ -62,9 +62,7 @@ def train_sparse_ib(
     shape, training = from_preset(PRESETS, preset, overrides)
     out = run.usable_folder(out)
     columns = TextColumns(text=text_column, label=label_column, query=query_column)
-    if len(data) != 1 or len(validation) > 1:
-        raise SettingsError("Sparse-IB trains on one set or table, and validates on at most one.")
-    rows = read_labelled(*data, *validation, columns=columns)
+    rows = read_labelled(data, validation, columns=columns)
     given = {name for name, value in overrides.items() if value is not None}
     task = _task(shape, rows, given)
     training = _schedule(training, task, len(rows.train), given)

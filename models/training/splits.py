@@ -23,6 +23,7 @@ class GoldRow(Protocol):
 
 
 Row = TypeVar("Row", bound=GoldRow)
+_CHOSEN_TEST = "test, to validate on"
 
 
 def is_corpus(source: Source) -> bool:
@@ -45,7 +46,12 @@ def read_splits(
     rows: list[tuple[Source, str, Row]] = []
     test_golds: set[str] = set()
     test_samples: dict[str, set[int]] = defaultdict(set)
+    # Test rows that the user chose to validate on, though `data` may hold them too.
+    chosen: set[int] = set()
     for source, validates, split, row in _marked_rows(data, validation, read):
+        if split == _CHOSEN_TEST:
+            chosen.add(id(source))
+            split = "validation"
         if split == "test":
             test_golds.add(match_key(row.gold))
             test_samples[match_key(row.task_input)].add(id(source))
@@ -60,11 +66,12 @@ def read_splits(
     kept: dict[str, list[tuple[str, Row]]] = {"train": [], "validation": []}
     for source, split, row in rows:
         gold, sample = match_key(row.gold), match_key(row.task_input)
+        is_tested = (gold and gold in test_golds) or test_samples.get(sample, set()) - {id(source)}
         if is_empty(row):
             left_out["empty"] += 1
         elif gold in excluded or sample in excluded:
             left_out[f"excluded from {split}"] += 1
-        elif (gold and gold in test_golds) or test_samples.get(sample, set()) - {id(source)}:
+        elif is_tested and id(source) not in chosen:
             left_out["gold or sample also in test"] += 1
         else:
             kept[split].append((gold, row))
@@ -102,9 +109,10 @@ def _marked_rows(
         yield source, False, split if has_train or split == "test" else "train", row
     for source in validation:
         own = list(read(source))
-        is_one_split = len({mark for mark, _ in own}) == 1
+        marks = {mark for mark, _ in own}
+        whole = _CHOSEN_TEST if marks == {"test"} else "validation"
         for mark, row in own:
-            yield source, True, "validation" if is_one_split or not mark else mark, row
+            yield source, True, whole if len(marks) == 1 or not mark else mark, row
 
 
 def _golds_and_inputs(source: Source) -> Iterable[str]:

@@ -109,6 +109,16 @@ def test_a_files_name_is_its_split():
     assert built("split", "explanation") == set(golds.items())
 
 
+def test_sparse_ib_reads_every_table_that_it_is_given(encoder, monkeypatch):
+    monkeypatch.setattr("models.training.report.write_plot", lambda *_: None)
+    for name, rows in (("train", "a,x\nb,y\nc,x"), ("dev", "d,x"), ("test", "c,x")):
+        Path(f"{name}.csv").write_text(f"text,label\n{rows}")
+    data = "--data train.csv --data dev.csv --data test.csv"
+    said = call(f"models train sparse-ib {data} --backbone {encoder} --max-steps 1").stderr
+    assert "2 train and 1 validation rows" in said
+    assert "Left out 1: text also in test" in said
+
+
 def test_a_null_record_stops_a_build():
     error = call(f"mixexpl build --input splits-null.json {RULES}", 1).stderr
     assert all(part in error for part in ("splits-null.json", "record 2", "null")), error

@@ -80,16 +80,19 @@ def test_rows_that_it_cannot_shorten_come_back_as_they_were(backbones):
     assert [r.status for r in results] == ["empty"] * 2 + ["too-long"] * 3 + ["unchanged"]
 
 
-def test_refine_runs_it_by_name(backbones, tmp_path):
+def test_refine_runs_it_by_name(backbones, stored_model, tmp_path):
     file, out = tmp_path / "in.csv", tmp_path / "out.csv"
     file.write_text("hypothesis\nIce is light.\n")
     with pytest.raises(DataError, match="no column 'task_input'"):
         refine_table("bottlesum", file, out)
     file.write_text("sample,hypothesis\nWhy?,Light\n")
+    folder, _ = stored_model("supervised-format-1")
     with pytest.raises(SettingsError, match="--language-model is for bottlesum"):
-        load_refiner(tmp_path, language_model="gpt2")
+        load_refiner(folder, language_model="gpt2")
     refine_table("bottlesum", file, out, language_model=backbones["llama"])
-    assert out.read_text() == "sample,hypothesis,prediction,status\nWhy?,Light,Light,unchanged\n"
+    assert out.read_text() == (
+        "sample,hypothesis,prediction,status,changes\nWhy?,Light,Light,unchanged,[]\n"
+    )
 
 
 def test_a_frame_gives_its_rows_and_not_its_names(backbones):

@@ -44,8 +44,8 @@ def test_the_papers_prompts():
         )
 
 
-def test_all_steps_equal_the_steps_one_by_one(explain, tiny, trained_filter, demo_corpus, tmp_path):
-    models.train("eib", demo_corpus, "eib", backbone=tiny, max_steps=1, batch_size=2)
+def test_all_steps_equal_the_steps_one_by_one(explain, tiny, encoder, trained_filter, demo_corpus):
+    models.train("eib", demo_corpus, "eib", backbone=encoder, max_steps=1, batch_size=2)
     prompting = "--prompter", tiny, "--max-tokens", 6
     rows = explain(*prompting, "--filter", trained_filter, "--refiner", "eib").rows
     assert [*rows[0]] == [

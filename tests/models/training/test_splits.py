@@ -54,6 +54,8 @@ def test_named_validation_rows_take_the_place_of_the_datas():
 def test_a_file_that_is_named_for_validation_serves_whatever_its_one_split():
     tables = {"a": [("train", "", "a")], "b": [("test", "", "b")]}
     assert split(tables, validation=["b"]) == (["a"], ["b"], {})
+    tables["a"] += tables["b"]  # A folder, and its own test file.
+    assert split(tables, validation=["b"]) == (["a"], ["b"], {})
 
 
 def test_validation_rows_alone_are_trained_on_and_test_rows_never():
