@@ -24,16 +24,16 @@ import psutil
 from corpora.rows import SourceRow
 from mixexpl.building.sources import published_sources
 from mixexpl.storage.manifest import read_manifest
-from perturb.text import sentences
+from perturb.text.sentences import ends_with_stop
+from perturb.text.units import split
 
 
 def real_sentences() -> list[str]:
     sources = published_sources([], demo=False, data_dir=None, has_inputs=False, progress=True)
     rows = [row for source in sources for row in source.records if isinstance(row, SourceRow)]
     golds = [row.explanation for row in rows]
-    bounds = sentences.split(golds)
-    found = {gold[a:b] for gold, spans in zip(golds, bounds, strict=True) for a, b in spans}
-    return sorted(filter(sentences.ends_with_stop, found))
+    found = {gold[unit.start : unit.end] for gold in golds for unit in split(gold) if unit.is_prose}
+    return sorted(filter(ends_with_stop, found))
 
 
 def write_table(path: Path, pool: list[str], rows: int) -> None:

@@ -25,7 +25,7 @@ from benchmarks.speed.timing import Timing, timed
 from perturb import Draft, Item, Mix, Operation, Perturber, Proposal
 from perturb.mix import PAPER_WEIGHTS
 from perturb.registry import resolve
-from perturb.text import sentences
+from perturb.text.units import split
 
 TITLE = "Default build on the real corpora"
 EVERY = 20
@@ -76,8 +76,8 @@ def _damage(sample: Sequence[tuple[str, Item]]) -> float:
     corpora, row_of = defaultdict(list), {}
     for corpus, item in sample:
         corpora[corpus].append(item)
-        for start, end in sentences.split([item.text])[0]:
-            row_of.setdefault(item.text[start:end], item.id)
+        for unit in split(item.text):
+            row_of.setdefault(item.text[unit.start : unit.end], item.id)
 
     class PlainRetriever(Retriever):
         def embed(self, sentences: list[str]) -> torch.Tensor:
