@@ -111,9 +111,7 @@ def _generating(folder: Path) -> Callable[[Sequence[Passage]], list[Refined]]:
 def _rows(
     hypotheses: Iterable[str] | Frame, *sample: Iterable[str] | None
 ) -> Iterator[tuple[str, ...]]:
-    if isinstance(hypotheses, Frame) and hasattr(hypotheses, "columns") | hasattr(
-        hypotheses, "features"
-    ):
+    if isinstance(hypotheses, Frame) and getattr(hypotheses, "ndim", 2) > 1:
         pairs = read_pairs(hypotheses)
         own = pairs.task_input or pairs.sample, pairs.task_output
         sample = tuple(a if a is not None else b for a, b in zip(sample, own, strict=True))
@@ -129,4 +127,12 @@ def _rows(
 
 def _texts(cells: Iterable[object]) -> list[str]:
     """A missing value is an empty text."""
-    return [cell_text(cell) or "" for cell in cells]
+    return [cell if isinstance(cell, str) else _other_text(cell) for cell in cells]
+
+
+def _other_text(cell: object) -> str:
+    import pandas as pd
+
+    if (text := "" if cell is pd.NA else cell_text(cell)) is None:
+        raise SettingsError(f"`many` takes texts, and got a {type(cell).__name__}.")
+    return text

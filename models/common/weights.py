@@ -23,6 +23,10 @@ def save(model: nn.Module, path: Path, *, only_trained: bool) -> None:
         names[0]: tensor.detach().cpu().contiguous()
         for tensor, names in _stored(model, only_trained).items()
     }
+    save_tensors(tensors, path)
+
+
+def save_tensors(tensors: dict[str, Tensor], path: Path) -> None:
     save_file(tensors, path, metadata={_CHECKSUM: _checksum(tensors)})
 
 

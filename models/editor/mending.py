@@ -34,9 +34,9 @@ def capitals(
             start, end = bounds[place]
             word = plain[start - unit.start : end - unit.start]
             lower, title, upper = chances[n][place]
-            is_due = 1 - lower > (_SURE if is_changed else _SURER) or (
-                place == first and had_capital
-            )
+            # In a text with capitals, a small letter is the writer's choice but at the very start.
+            is_likely = (has_none or n == 0) and 1 - lower > (_SURE if is_changed else _SURER)
+            is_due = is_likely or (place == first and had_capital)
             if is_due and word.islower() and word.isascii() and not _is_in_a_name(text, start, end):
                 cased = word.upper() if has_none and upper > title else word[0].upper() + word[1:]
                 yield Edit("capital", start, end, word, cased)

@@ -35,6 +35,8 @@ class WindowLabels(NamedTuple):
     units: Tensor
     words: Tensor
     capitals: Tensor
+    #: (units,): what each counts for in the loss.
+    weights: Tensor
 
 
 class EditorBatch(NamedTuple):
@@ -78,17 +80,14 @@ class Editor(nn.Module):
 
     def forward(self, batch: EditorBatch) -> dict[str, Tensor]:
         """The cross-entropy of each head, in nats a row."""
-        labels = stacked(batch.labels, self.device)
-        named = {
-            name: functional.cross_entropy(
-                logits.flatten(0, 1), own.flatten() - 1, ignore_index=UNKNOWN - 1, reduction="sum"
-            )
-            / batch.rows
-            for name, logits, own in zip(
-                Logits._fields, self.score(batch.windows), labels, strict=True
-            )
-        }
-        return {"loss": named["units"] + 0.2 * named["words"] + 0.05 * named["capitals"], **named}
+        *labels, weights = stacked(batch.labels, self.device)
+        losses = [
+            functional.cross_entropy(logits.mT, own - 1, ignore_index=UNKNOWN - 1, reduction="none")
+            for logits, own in zip(self.score(batch.windows), labels, strict=True)
+        ]
+        units, words, capitals = (each.sum() / batch.rows for each in losses)
+        loss = (weights * losses[0]).sum() / batch.rows + 0.15 * words + 0.05 * capitals
+        return {"loss": loss, "units": units, "words": words, "capitals": capitals}
 
 
 class _Heads(nn.Module):

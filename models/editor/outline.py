@@ -11,7 +11,7 @@ from perturb.text.sentences import ends_with_stop
 _TITLE = re.compile(r"[^\w*]*(\*\*|__)(?:(?!\1).)+\1:?\W*")
 _OPTION = re.compile(r"[*_]*\(?[A-Ha-h][).] ")
 #: Ranks, as of headings 1 to 6: a line in bold, a lead-in, then list items by their depth.
-_TITLE_RANK, _LEAD_IN_RANK, _ITEM_RANK = 7, 8, 9
+_TITLE_RANK, _LEAD_IN_RANK, ITEM_RANK = 7, 8, 9
 
 
 class Head(NamedTuple):
@@ -20,7 +20,7 @@ class Head(NamedTuple):
     section: range
     #: Whether it says nothing without them.
     is_bare: bool
-    #: A head with a lower rank holds those with a higher one.
+    #: A head with a lower rank holds those with a higher one. A lead-in to one unit has 0.
     rank: int
 
 
@@ -32,12 +32,13 @@ def heads(passage: Passage) -> list[Head]:
     for n, rank in enumerate(ranks):
         leads_in = _leads_in(passage, n)
         end = ends.get(n, n + 1)
-        if leads_in and end == n + 1 < len(ranks):  # It introduces the next unit and its section.
-            end = max(n + 2, ends.get(n + 1, 0))
+        if leads_in and end == n + 1:  # It introduces the next unit but a rule, with its section.
+            later = (m for m in range(n + 1, len(ranks)) if passage.units[m].kind != "rule")
+            end = max((following := next(later, n)) + 1, ends.get(following, 0))
         if rank or leads_in:
-            is_title = rank <= _TITLE_RANK or _is_title(passage, n)
+            is_title = 0 < rank <= _TITLE_RANK or _is_title(passage, n)
             is_bare = leads_in or (is_title and end > n + 1)
-            found.append(Head(n, range(n + 1, end), is_bare, rank or _ITEM_RANK + 99))
+            found.append(Head(n, range(n + 1, end), is_bare, rank))
     return found
 
 
@@ -68,7 +69,7 @@ def _rank(passage: Passage, n: int) -> int:
     """0 for a unit that opens no section."""
     unit = passage.units[n]
     if _is_item(passage, n):
-        return _ITEM_RANK + unit.depth
+        return ITEM_RANK + unit.depth
     if unit.kind == "heading":
         return min(6, max(1, passage.text.count("#", unit.lead, unit.start)))
     if unit.depth:
@@ -83,7 +84,7 @@ def _section_ends(passage: Passage, ranks: list[int]) -> Iterator[tuple[int, int
     open_heads: list[int] = []
     for n, (unit, rank) in enumerate(zip(passage.units, ranks, strict=True)):
         # What opens a line ends the items that it isn't within, and a list's end its lead-in.
-        outside = _ITEM_RANK + unit.depth + 1 if unit.depth else _LEAD_IN_RANK
+        outside = ITEM_RANK + unit.depth + 1 if unit.depth else _LEAD_IN_RANK
         while open_heads and (rank or passage.line_breaks[n]):
             if ranks[open_heads[-1]] < (rank or outside):
                 break

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from models.editor import cues
-from models.editor.outline import Head, heads
+from models.editor.outline import ITEM_RANK, Head, heads
 from models.editor.passage import Passage
 from perturb.text.words import WORD
 
@@ -61,7 +61,7 @@ class Rules:
         """Pairs of a unit and one that must stay if it does."""
         passage, units = self._passage, self._passage.units
         opening_of = {
-            n: head.unit for head in self._heads if head.rank > 8 for n in head.section[:99]
+            n: head.unit for head in self._heads if head.rank >= ITEM_RANK for n in head.section[:99]
         }
         opener = 0
         for n, text in enumerate(passage.texts[1:], 1):
@@ -93,23 +93,25 @@ class Rules:
         """Something for each kept head to head, and the heads that kept units would miss."""
         content = sorted(kept - self._rules)
         wanted: set[int] = set()
-        kept_ranks: list[int] = []  # Of the heads that a dropped one's units would fall under.
+        above: list[Head] = []  # The kept heads that a dropped one's units would fall under.
         for head in self._heads:
             start, end = head.section.start, head.section.stop
             is_filled = bisect_left(content, start) < bisect_left(content, end)
             if head.unit in kept and head.is_bare and head.section and not is_filled:
                 wanted.add(self._best(head.section))
-            elif is_filled and (head.unit in chosen or self._is_missed(head, kept_ranks)):
+            elif is_filled and (head.unit in chosen or self._is_missed(head, above)):
                 wanted.add(head.unit)
-            if head.unit in kept or head.unit in wanted:
-                kept_ranks = [rank for rank in kept_ranks if rank < head.rank] + [head.rank]
+            if head.rank and (head.unit in kept or head.unit in wanted):
+                above = [each for each in above if each.rank < head.rank] + [head]
         return wanted
 
-    def _is_missed(self, head: Head, kept_ranks: list[int]) -> bool:
+    def _is_missed(self, head: Head, above: list[Head]) -> bool:
         """Without "Cons", its points would seem to be the "Pros"; and indented lines, code."""
         gaps = self._passage.gaps
         is_indented = any(gaps[n].endswith(("    ", "\t")) for n in head.section)
-        return is_indented or any(head.rank <= rank < 99 for rank in kept_ranks)
+        if self._is_filler[head.unit] or not head.rank:  # It names nothing that a reader would miss.
+            return is_indented or any(each.rank == head.rank for each in above)
+        return is_indented or any(each.rank >= head.rank for each in above)
 
     def _for_the_whole(self, kept: set[int]) -> set[int]:
         """The final answer, and the other halves of marks that open in one unit and close in another."""

@@ -30,7 +30,7 @@ PRESETS = {
             epochs=3,
             batch_size=16,
             micro_batch_size=8,
-            learning_rate=1.5e-3,
+            learning_rate=4e-4,  # At 1.5e-3 the adapters wreck what the encoder knows.
             fresh_learning_rate=1.5e-3,
             fresh_weight_decay=0.05,
         ),

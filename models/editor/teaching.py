@@ -1,5 +1,6 @@
 """From lessons to a batch: fresh damage, windows, and a label for each unit and word."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,10 +20,13 @@ from perturb.text.words import WORD, is_wordy
 _MOSTLY_NOISE = 0.75
 #: How often a lesson is read without its answer, and without any sample, as users' rows may be.
 _NO_OUTPUT, _NO_SAMPLE = 0.2, 0.04
-#: How often a damaged text also loses its capitals, and gets 0, 1, 2 or 3 stray sentences more.
-_LOWERED, _STRAYS = 0.5, (0.45, 0.3, 0.17, 0.08)
+#: How often a damaged text also loses its capitals.
+_LOWERED = 0.5
+#: The odds that it gets 0, 1, 2 or 3 sentences of other golds, and as many echoes of its own.
+_STRAYS, _ECHOES = (0.4, 0.33, 0.19, 0.08), (0.6, 0.25, 0.1, 0.05)
 #: A stray is the likest of up to this many sentences.
-_MOST_COMPARED = 300
+_MOST_COMPARED = 100
+_CLAUSE = re.compile(r"[^\s,.!?](?:[^,.!?\n]|[,.](?=\w)){14,}")
 
 
 class Teacher:
@@ -53,52 +57,72 @@ class Teacher:
                 lesson.task_output * (chance > _NO_OUTPUT),
             )
             units, words, capitals = map(torch.tensor, _labels(passage, lesson))
+            weights = (torch.tensor(passage.sizes) / 24 + 1 / 3).clamp(max=3)  # About 1 at 16 words.
             for window in self._cutter.windows(passage):
                 count = len(window.unit_features)
-                own = WindowLabels(units[:count], words[window.words], capitals[window.words])
+                own = WindowLabels(units[:count], words[window.words], capitals[window.words], weights[:count])
                 batch.windows.append(window)
                 batch.labels.append(own)
-                units = units[count:]
+                units, weights = units[count:], weights[count:]
         return batch
 
     def _damaged(self, lesson: EditingLesson, rng: Random) -> EditingLesson:
         topic = _topic(f"{lesson.task_input} {lesson.gold}")
-        for _ in range(rng.choices(range(len(_STRAYS)), _STRAYS)[0] * bool(self._strays)):
+        for _ in range(_count(_STRAYS, rng) * bool(self._strays)):
             some = rng.choices(self._strays, k=round(_MOST_COMPARED ** rng.random()))
-            text, _, owner = max(some, key=lambda each: len(each[1] & topic) / (4 + len(each[1])))
-            if text not in lesson.cased + lesson.gold and not (
-                owner and owner == lesson.task_input
-            ):
-                lesson = _with_stray(lesson, text, rng)
+            text, _, owner = max(some, key=lambda each: len(each[1] & topic))
+            if text not in lesson.cased + lesson.gold and not (owner and owner == lesson.task_input):
+                lesson = _with_sentence(lesson, text, 0, rng)
+        for _ in range(_count(_ECHOES, rng)):
+            lesson = _with_echo(lesson, rng)
         if rng.random() < _LOWERED:
             return replace(lesson, hypothesis=lowered(lesson.hypothesis))
         return lesson
+
+
+def _count(odds: Sequence[float], rng: Random) -> int:
+    return rng.choices(range(len(odds)), odds)[0]
 
 
 def _topic(text: str) -> frozenset[str]:
     return frozenset(word[:6] for word in WORD.findall(text.lower()) if len(word) > 3)
 
 
-def _with_stray(lesson: EditingLesson, stray: str, rng: Random) -> EditingLesson:
+def _with_echo(lesson: EditingLesson, rng: Random) -> EditingLesson:
+    """A clause or two of the text, said again further on: as a sentence, or within one."""
+    clauses = list(_CLAUSE.finditer(lesson.cased))
+    if len(clauses) < 2:
+        return lesson
+    said = sorted(rng.sample(clauses, rng.choice([1, 1, 2])), key=re.Match.start)
+    echo = ", ".join(clause[0] for clause in said)
+    later = [clause.start() for clause in clauses if clause.start() > said[-1].start()]
+    if later and rng.random() < 0.4:
+        return _with_noise(lesson, f"{echo}, ", rng.choice(later))
+    return _with_sentence(lesson, f"{echo}.", said[-1].end(), rng)
+
+
+def _with_sentence(lesson: EditingLesson, new: str, earliest: int, rng: Random) -> EditingLesson:
     """Before one of the text's plain sentences, or at its end."""
     text = lesson.cased
-    starts = [u.start for u in split(text) if u.kind == "sentence" and u.lead == u.start]
-    at = rng.choice([*starts, len(text)])
-    if at < len(text):
-        stray += " " if ends_with_stop(stray) else ". "
-    else:
-        stray = (" " if ends_with_stop(text.rstrip()) else ". ") + stray
+    starts = [u.start for u in split(text) if u.kind == "sentence" and earliest <= u.lead == u.start]
+    if (at := rng.choice([*starts, len(text)])) < len(text):
+        return _with_noise(lesson, new + (" " if ends_with_stop(new) else ". "), at)
+    return _with_noise(lesson, (" " if ends_with_stop(text.rstrip()) else ". ") + new, at)
+
+
+def _with_noise(lesson: EditingLesson, noise: str, at: int) -> EditingLesson:
+    text = lesson.cased
 
     def moved(offset: int, is_start: bool) -> int:
-        return offset + len(stray) * (offset + is_start > at)
+        return offset + len(noise) * (offset + is_start > at)
 
     marks = [(moved(start, True), moved(end, False), label) for start, end, label in lesson.marks]
-    shown = lowered(stray) if lesson.hypothesis.islower() and not text.islower() else stray
+    shown = lowered(noise) if lesson.hypothesis.islower() and not text.islower() else noise
     return replace(
         lesson,
         hypothesis=lesson.hypothesis[:at] + shown + lesson.hypothesis[at:],
-        cased=text[:at] + stray + text[at:],
-        marks=(*marks, (at, at + len(stray), NOISE)),
+        cased=text[:at] + noise + text[at:],
+        marks=(*marks, (at, at + len(noise), NOISE)),
     )
 
 

@@ -52,7 +52,6 @@ def train_editor(
     **overrides: Any,
 ) -> run.Progress:
     """Train into `out`, or resume there. `overrides` are fields of the two kinds of settings."""
-    overrides.setdefault("fresh_learning_rate", overrides.get("learning_rate"))
     shape, training = from_preset(PRESETS, preset, overrides)
     out = run.usable_folder(out)
     train, held_out, left_out = read_splits(

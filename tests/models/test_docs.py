@@ -49,11 +49,11 @@ def quick_examples(page):
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch, demo_corpus, backbones, encoder):
+def project(tmp_path, monkeypatch, demo_corpus, encoder):
     """Makes a working folder with the files that an example reads."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("models.training.report.write_plot", lambda *_: None)
-    for kind, backbone in (("eib", backbones["gpt2"]), ("sparse_ib", encoder)):
+    for kind, backbone in (("editor", encoder), ("sparse_ib", encoder)):
         presets = import_module(f"models.{kind}.settings").PRESETS
         shape, training = presets["default"]
         quick = replace(shape, backbone=backbone), replace(training, max_steps=2, validations=1)

@@ -76,6 +76,12 @@ def labelled():
     return [row | {"label": "ab"[n % 2]} for n, row in enumerate(texts)]
 
 
+def test_the_editor(train, on_both, encoder):
+    folder = train("eib", pairs(), backbone=encoder)
+    here, on_cpu = on_both(lambda: models.Refiner(folder, keep=0.5).many(TEXTS, SAMPLES))
+    assert here == on_cpu
+
+
 @pytest.mark.parametrize("shape", ["gpt2", "llama"])
 def test_the_papers_eib(train, on_both, backbones, shape):
     folder = train("eib", pairs(), preset="paper", backbone=backbones[shape], samples=2)

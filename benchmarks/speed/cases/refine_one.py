@@ -1,12 +1,13 @@
 """A call for each row, with the model loaded, on the rows and against the baseline of `refine`."""
 
-import models
-from benchmarks.speed.cases.refine import baseline, model_folder, one_at_a_time
+from benchmarks.speed.cases.refine import COLUMNS, baseline, loaded, one_at_a_time
 from benchmarks.speed.timing import Timing
 
 __all__ = ["baseline", "ours"]
-TITLE = "`refine`, one row, model loaded"
+TITLE = "`refine`, one row a call, one thread"
+PEERS = True
 
 
 def ours() -> Timing:
-    return one_at_a_time(models.Refiner(model_folder()))
+    refiner = loaded()
+    return one_at_a_time(lambda row: refiner(*(row[name] for name in COLUMNS)))
