@@ -1,15 +1,13 @@
 """`Refiner`: the editor, or the paper's generator, ready to use."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from corpora.pairs import read_pairs
-from corpora.tables.cells import cell_text
-from corpora.tables.source import Frame
 from corpora.tables.table import batches
 from mixexpl.errors import SettingsError
 from mixexpl.terminal import progress_bars
 from models.common.memory import clear_when_out_of_memory
+from models.common.refinable import Hypotheses, refinable
 from models.editor.editing import PassageScores, edit
 from models.editor.language import foreign_units
 from models.editor.passage import Passage
@@ -60,14 +58,14 @@ class Refiner:
 
     def many(
         self,
-        hypotheses: Iterable[str] | Frame,
+        hypotheses: Hypotheses,
         task_inputs: Iterable[str] | None = None,
         task_outputs: Iterable[str] | None = None,
         *,
         progress: bool = False,
     ) -> list[Refined]:
         """Refine texts, or the rows of a DataFrame or a Dataset. The results keep their order."""
-        rows = list(_rows(hypotheses, task_inputs, task_outputs))
+        rows = list(zip(*refinable(hypotheses, task_inputs, task_outputs), strict=True))
         results: list[Refined] = []
         with progress_bars(show=progress) as bars, clear_when_out_of_memory("MIXEXPL_DEVICE=cpu"):
             bar = bars.add_task("Refining", total=len(rows))
@@ -106,33 +104,3 @@ def _generating(folder: Path) -> Callable[[Sequence[Passage]], list[Refined]]:
         return [with_changes(row[0], result) for row, result in zip(rows, results, strict=True)]
 
     return refine
-
-
-def _rows(
-    hypotheses: Iterable[str] | Frame, *sample: Iterable[str] | None
-) -> Iterator[tuple[str, ...]]:
-    if isinstance(hypotheses, Frame) and getattr(hypotheses, "ndim", 2) > 1:
-        pairs = read_pairs(hypotheses)
-        own = pairs.task_input or pairs.sample, pairs.task_output
-        sample = tuple(a if a is not None else b for a, b in zip(sample, own, strict=True))
-        hypotheses = pairs.require("hypothesis")
-    if isinstance(hypotheses, str):
-        raise SettingsError("`many` takes several texts. For one, call the refiner itself.")
-    texts = _texts(hypotheses)
-    columns = [[""] * len(texts) if column is None else _texts(column) for column in sample]
-    if any(len(column) != len(texts) for column in columns):
-        raise SettingsError("`task_inputs` and `task_outputs` need an item for each hypothesis.")
-    return zip(texts, *columns, strict=True)
-
-
-def _texts(cells: Iterable[object]) -> list[str]:
-    """A missing value is an empty text."""
-    return [cell if isinstance(cell, str) else _other_text(cell) for cell in cells]
-
-
-def _other_text(cell: object) -> str:
-    import pandas as pd
-
-    if (text := "" if cell is pd.NA else cell_text(cell)) is None:
-        raise SettingsError(f"`many` takes texts, and got a {type(cell).__name__}.")
-    return text

@@ -8,20 +8,18 @@ from sys import intern
 from typing import TYPE_CHECKING, Any, Protocol, Unpack
 
 from corpora.columns import EXPECTED
-from corpora.errors import DataError
 from corpora.pairs import read_pairs
-from corpora.published.eib_release import locate
-from corpora.samples import read_samples
+from corpora.samples import locate_samples, read_samples
 from corpora.tables import Table, read_table
 from corpora.tables.source import HowToRead, Place, as_source
 from mixexpl.errors import SettingsError
 from models.baselines.settings import BOTTLESUM, LANGUAGE_MODEL, SUPERVISED
+from models.common.checkpoint import model_digest
 from models.common.streaming import stream_table
 from models.editor.settings import CAUTION
 from models.refined import Refined, with_changes
 from models.refiner import Refiner
 from models.refiner_names import DEFAULT, find_refiner
-from perturb.runtime.checkpoints import fingerprint
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -85,16 +83,13 @@ def refine_table(
     """
     source = as_source(file, **how)
     kind, folder = find_refiner(model)
-    source = source.at(locate(source.name))
+    source = locate_samples(source)
     options: dict[str, Any] = {"caution": caution, "keep": keep, "language_model": language_model}
     # Slow, so it waits until all that could be wrong with the files has been checked.
     refiner = cache(partial(load_refiner, model, **options))
 
     def refine(table: Table, *, progress: bool = False) -> dict[str, list[Any]]:
-        if taken := table.find(*ADDED_COLUMNS):
-            raise DataError(
-                f"{source} has a column {taken!r}, which refining would replace. Rename it."
-            )
+        table.refuse_replacing(*ADDED_COLUMNS, by="refining")
         hypotheses, inputs, outputs = _texts(table, kind)
         results = refiner().many(hypotheses, inputs, outputs, progress=progress)
         rows = [asdict(with_changes(*pair)) for pair in zip(hypotheses, results, strict=True)]
@@ -108,7 +103,7 @@ def refine_table(
         source,
         Path(out),
         refine,
-        settings={"model": kind if kind == BOTTLESUM else fingerprint(str(folder)), **options},
+        settings={"model": kind if kind == BOTTLESUM else model_digest(folder), **options},
         expect=EXPECTED,
         rows=_CHUNK_ROWS,
         on_chunk=lambda chunk: statuses.extend(map(intern, chunk.values("status"))),

@@ -1,6 +1,6 @@
 """LLMLingua-2 and LexRank, and the answers that they shorten. It runs in the peers' environment.
 
-    python -m benchmarks.editor.peers llmlingua|lexrank SHARE OUT
+python -m benchmarks.editor.peers llmlingua|lexrank SHARE OUT
 """
 
 import json
@@ -43,7 +43,7 @@ def llmlingua() -> Shorten:
 
 
 def lexrank() -> Shorten:
-    """It ranks the file's own units, and keeps the best until their words come nearest the share."""
+    """It ranks the labelled units, and keeps as many of the best as come nearest the share."""
     from sumy.models.dom import ObjectDocumentModel, Paragraph, Sentence
     from sumy.summarizers.lex_rank import LexRankSummarizer
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from mixexpl.errors import SettingsError
-from mixexpl.terminal import printable, reporting, say
+from mixexpl.terminal import printable, reporting, resumable, say
 from models.baselines.settings import LANGUAGE_MODEL, SUPERVISED
 from models.commands.training import Encoding, Sheet
 from models.editor.settings import CAUTION
@@ -74,11 +74,8 @@ def refine(
         keep_freed_memory()
         if file and out:
             options |= {"encoding": encoding, "sheet": sheet, "overwrite": overwrite}
-            try:
+            with resumable():
                 statuses = refine_table(model, file, out, progress=True, **options)
-            except KeyboardInterrupt:
-                say("Stopped. The same command resumes.")
-                raise
             counts = ", ".join(f"{n:,} {status}" for status, n in Counter(statuses).most_common())
             print(printable(f"Wrote {len(statuses):,} rows to {out}: {counts or 'none'}."))
             return

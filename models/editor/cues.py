@@ -24,14 +24,16 @@ _CORRECTION = re.compile(
     re.IGNORECASE,
 )
 _COURTESY = re.compile(
-    r"hesitate|let me know|feel free|\bas an ai\b|language model|n['’]t worry|no (?:problem|worries)",
+    r"hesitate|let me know|feel free|\bas an ai\b|language model|n['’]t worry"
+    r"|no (?:problem|worries)",
     re.IGNORECASE,
 )
 _WARNING = re.compile(
     _LEAD + r"(?:warning|caution|danger|beware|careful|be careful|never|do not|don['’]t|avoid)\b"
     r"|⚠|🚨|\b(?:(?:can|could|may) (?:\w+ )?(?:be )?(?:fatal|deadly|lethal|dangerous|toxic|kill)"
-    r"|overdose|life-threatening|irreversibl|(?:cannot|can['’]t) be undone|permanently (?:delet|eras)"
-    r"|data loss|(?:seek|get) (?:\w+ )?(?:medical|emergency)|call (?:911|999|112|emergency))",
+    r"|overdose|life-threatening|irreversibl|(?:cannot|can['’]t) be undone|data loss"
+    r"|permanently (?:delet|eras)|(?:seek|get) (?:\w+ )?(?:medical|emergency)"
+    r"|call (?:911|999|112|emergency))",
     re.IGNORECASE,
 )
 #: It can't be understood without the sentence before.

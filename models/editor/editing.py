@@ -63,7 +63,7 @@ def _edit(kind: str, text: str, start: int, end: int, after: str = "") -> Edit:
 
 
 def _drop_units(passage: Passage, kept: list[int], kinds: list[str]) -> Iterator[Edit]:
-    """Each takes the space on one side with it, and the widest break between two kept units stays."""
+    """Each takes the space on one side with it. The widest break between kept units stays."""
     text, units, breaks = passage.text, passage.units, passage.line_breaks
     for n in range(kept[0]):
         yield _edit(
@@ -94,9 +94,10 @@ def _drop_words(passage: Passage, n: int, run: range) -> Edit:
     text, words = passage.text, passage.words[n]
     start, end = words[run.start][0], words[run.stop - 1][1]
     following = words[run.stop][0] if run.stop < len(words) else end
-    if run.start and (following > end or not text[following : following + 1].isalnum()):
-        if text[words[run.start - 1][0]] not in '*_~([“‘"' or words[run.start - 1][1] < start:
-            return _edit("words", text, words[run.start - 1][1], end)
+    before = words[run.start - 1] if run.start else None
+    follows_mark = before and before[1] == start and text[before[0]] in '*_~([“‘"'
+    if before and not follows_mark and (following > end or not text[end : end + 1].isalnum()):
+        return _edit("words", text, before[1], end)
     return _edit("words", text, start, following)
 
 

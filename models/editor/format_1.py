@@ -1,4 +1,4 @@
-"""The selector of a format-1 folder as a source of scores, so that it refines under the same rules."""
+"""The selector of a format-1 folder as a source of scores for the editor's rules."""
 
 import math
 from bisect import bisect_right

@@ -11,7 +11,7 @@ from perturb.text.sentences import ends_with_stop
 _TITLE = re.compile(r"[^\w*]*(\*\*|__)(?:(?!\1).)+\1:?\W*")
 _OPTION = re.compile(r"[*_]*\(?[A-Ha-h][).] ")
 #: Ranks, as of headings 1 to 6: a line in bold, a lead-in, then list items by their depth.
-_TITLE_RANK, _LEAD_IN_RANK, ITEM_RANK = 7, 8, 9
+_TITLE_RANK, _LEAD_IN_RANK, _ITEM_RANK = 7, 8, 9
 
 
 class Head(NamedTuple):
@@ -59,7 +59,7 @@ def _leads_in(passage: Passage, n: int) -> bool:
     return text.rstrip("*_ ").endswith((":", "：")) or (is_open and before_block)
 
 
-def _is_item(passage: Passage, n: int) -> bool:
+def is_item(passage: Passage, n: int) -> bool:
     unit = passage.units[n]
     is_option = passage.line_breaks[n] and _OPTION.match(passage.texts[n])
     return unit.kind != "heading" and bool(unit.lead < unit.start or is_option)
@@ -68,15 +68,15 @@ def _is_item(passage: Passage, n: int) -> bool:
 def _rank(passage: Passage, n: int) -> int:
     """0 for a unit that opens no section."""
     unit = passage.units[n]
-    if _is_item(passage, n):
-        return ITEM_RANK + unit.depth
+    if is_item(passage, n):
+        return _ITEM_RANK + unit.depth
     if unit.kind == "heading":
         return min(6, max(1, passage.text.count("#", unit.lead, unit.start)))
     if unit.depth:
         return 0
     if _is_title(passage, n):
         return _TITLE_RANK
-    before_list = n + 1 < len(passage.units) and _is_item(passage, n + 1)
+    before_list = n + 1 < len(passage.units) and is_item(passage, n + 1)
     return _LEAD_IN_RANK if before_list and _leads_in(passage, n) else 0
 
 
@@ -84,7 +84,7 @@ def _section_ends(passage: Passage, ranks: list[int]) -> Iterator[tuple[int, int
     open_heads: list[int] = []
     for n, (unit, rank) in enumerate(zip(passage.units, ranks, strict=True)):
         # What opens a line ends the items that it isn't within, and a list's end its lead-in.
-        outside = ITEM_RANK + unit.depth + 1 if unit.depth else _LEAD_IN_RANK
+        outside = _ITEM_RANK + unit.depth + 1 if unit.depth else _LEAD_IN_RANK
         while open_heads and (rank or passage.line_breaks[n]):
             if ranks[open_heads[-1]] < (rank or outside):
                 break

@@ -19,7 +19,7 @@ from models.editor.settings import KIND, EditorSettings
 from models.editor.windows import WindowCutter
 from perturb.runtime.device import batch_sizes, choose_device
 
-#: For a word that the model didn't read, which stays as it is: its log-odds of going, then its case.
+#: A word that the model didn't read stays as it is: its log-odds of going, then its case.
 _UNREAD = (-30.0, 1.0, 0.0, 0.0)
 
 

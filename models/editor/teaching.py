@@ -57,10 +57,14 @@ class Teacher:
                 lesson.task_output * (chance > _NO_OUTPUT),
             )
             units, words, capitals = map(torch.tensor, _labels(passage, lesson))
-            weights = (torch.tensor(passage.sizes) / 24 + 1 / 3).clamp(max=3)  # About 1 at 16 words.
+            weights = (torch.tensor(passage.sizes) / 24 + 1 / 3).clamp(
+                max=3
+            )  # About 1 at 16 words.
             for window in self._cutter.windows(passage):
                 count = len(window.unit_features)
-                own = WindowLabels(units[:count], words[window.words], capitals[window.words], weights[:count])
+                own = WindowLabels(
+                    units[:count], words[window.words], capitals[window.words], weights[:count]
+                )
                 batch.windows.append(window)
                 batch.labels.append(own)
                 units, weights = units[count:], weights[count:]
@@ -71,7 +75,9 @@ class Teacher:
         for _ in range(_count(_STRAYS, rng) * bool(self._strays)):
             some = rng.choices(self._strays, k=round(_MOST_COMPARED ** rng.random()))
             text, _, owner = max(some, key=lambda each: len(each[1] & topic))
-            if text not in lesson.cased + lesson.gold and not (owner and owner == lesson.task_input):
+            if text not in lesson.cased + lesson.gold and not (
+                owner and owner == lesson.task_input
+            ):
                 lesson = _with_sentence(lesson, text, 0, rng)
         for _ in range(_count(_ECHOES, rng)):
             lesson = _with_echo(lesson, rng)
@@ -104,7 +110,9 @@ def _with_echo(lesson: EditingLesson, rng: Random) -> EditingLesson:
 def _with_sentence(lesson: EditingLesson, new: str, earliest: int, rng: Random) -> EditingLesson:
     """Before one of the text's plain sentences, or at its end."""
     text = lesson.cased
-    starts = [u.start for u in split(text) if u.kind == "sentence" and earliest <= u.lead == u.start]
+    starts = [
+        u.start for u in split(text) if u.kind == "sentence" and earliest <= u.lead == u.start
+    ]
     if (at := rng.choice([*starts, len(text)])) < len(text):
         return _with_noise(lesson, new + (" " if ends_with_stop(new) else ". "), at)
     return _with_noise(lesson, (" " if ends_with_stop(text.rstrip()) else ". ") + new, at)

@@ -36,9 +36,9 @@ _LEARNED = 0.75
 
 _ABOUT = """# Explanation editor
 
-Shortens an explanation by deleting what it doesn't need. Run it with `models refine FOLDER FILE --out
-FILE`, or with `models.Refiner(FOLDER)`. It checks no facts. The licences of its backbone and of its
-training data apply."""
+Shortens an explanation by deleting what it doesn't need. Run it with
+`models refine FOLDER FILE --out FILE`, or with `models.Refiner(FOLDER)`. It checks no facts. The
+licences of its backbone and of its training data apply."""
 
 
 def train_editor(
@@ -127,6 +127,6 @@ def _warning(
         return None
     return (
         f"This run was too short, or had too few rows, to learn much: its loss on units is "
-        f"{loss:.3g}, where a blind guess has {guess:.3g}. Train for longer or on more rows, or use "
-        "the bundled model."
+        f"{loss:.3g}, where a blind guess has {guess:.3g}. Train for longer or on more rows, "
+        "or use the bundled model."
     )

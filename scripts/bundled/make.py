@@ -65,7 +65,9 @@ def install(work: Path) -> None:
     shutil.copytree(work / "model" / "backbone", BUNDLED / "backbone", dirs_exist_ok=True)
     shutil.copy(work / "model" / checkpoint.CONFIG, BUNDLED)
     tensors = load_file(work / "model" / checkpoint.WEIGHTS)
-    weights.save_tensors({n: each.half() for n, each in tensors.items()}, BUNDLED / checkpoint.WEIGHTS)
+    weights.save_tensors(
+        {n: each.half() for n, each in tensors.items()}, BUNDLED / checkpoint.WEIGHTS
+    )
     (BUNDLED / checkpoint.WEIGHTS).chmod(0o644)
 
 

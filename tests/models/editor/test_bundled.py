@@ -12,7 +12,9 @@ from mixexpl.errors import SettingsError
 from models.refiner_names import BUNDLED
 from perturb.text.edits import Edit, replay
 
-CASES = [json.loads(line) for line in Path(__file__).with_name("cases.jsonl").open(encoding="utf-8")]
+CASES = [
+    json.loads(line) for line in Path(__file__).with_name("cases.jsonl").open(encoding="utf-8")
+]
 QUESTION = "Why is the sea salty?"
 REASON = "Rivers wash minerals out of rocks, and the salt stays behind when seawater evaporates."
 PADDED = f"Great question! {REASON} Let me know if you have any other questions!"
@@ -102,7 +104,9 @@ def test_nothing_is_overwritten(tmp_path):
 def test_a_hub_id_is_fetched_but_not_a_mistyped_path(monkeypatch, tmp_path):
     asked = []
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("models.refiner_names.locate", lambda name, **_: asked.append(name) or BUNDLED)
+    monkeypatch.setattr(
+        "models.refiner_names.locate", lambda name, **_: asked.append(name) or BUNDLED
+    )
     assert models.Refiner("owner/editor@v2")(PADDED, QUESTION).prediction == REASON
     Path("runs").mkdir()
     with pytest.raises(RuntimeError, match="runs/editor holds no trained model"):

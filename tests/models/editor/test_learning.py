@@ -31,7 +31,11 @@ def answers(path, count):
         parts.insert(rng.randrange(3), FILLER)
         text = " ".join(parts)
         units = [
-            {"start": text.index(part), "end": text.index(part) + len(part), "label": "needless" if part == FILLER else "needed"}
+            {
+                "start": text.index(part),
+                "end": text.index(part) + len(part),
+                "label": "needless" if part == FILLER else "needed",
+            }
             for part in parts
         ]
         lines.append(json.dumps({"hypothesis": text, "units": units}))
@@ -62,17 +66,32 @@ def test_a_corpus_marks_what_operations_inserted(demo_corpus):
     rows = mixexpl.load(demo_corpus).set_index("hypothesis")
     inserted = 0
     for _, lesson in read_lessons(Source(str(demo_corpus))):
-        if set(rows.operations[lesson.hypothesis]) <= {"repeat-ngram", "repeat-sentence", "shuffle"}:
-            noise = {at for start, end, label in lesson.marks if label == NOISE for at in range(start, end)}
+        if set(rows.operations[lesson.hypothesis]) <= {
+            "repeat-ngram",
+            "repeat-sentence",
+            "shuffle",
+        }:
+            noise = {
+                at
+                for start, end, label in lesson.marks
+                if label == NOISE
+                for at in range(start, end)
+            }
             left = "".join(c for at, c in enumerate(lesson.hypothesis) if at not in noise)
-            assert sorted(left.replace(".", "").split()) == sorted(lesson.gold.replace(".", "").split())
+            assert sorted(left.replace(".", "").split()) == sorted(
+                lesson.gold.replace(".", "").split()
+            )
             inserted += bool(noise)
     assert inserted
 
 
 def test_pairs_are_labelled_by_a_diff_and_fresh_damage_is_marked_too(encoder, tmp_path):
-    golds = [f"The {a} sat near the road, over the {b}. It went there." for a in NOUNS for b in NOUNS[:2]]
-    rows = [{"hypothesis": f"{gold} We went over there too.", "explanation": gold} for gold in golds]
+    golds = [
+        f"The {a} sat near the road, over the {b}. It went there." for a in NOUNS for b in NOUNS[:2]
+    ]
+    rows = [
+        {"hypothesis": f"{gold} We went over there too.", "explanation": gold} for gold in golds
+    ]
     (tmp_path / "pairs.json").write_text(json.dumps(rows))
     lessons = [lesson for _, lesson in read_lessons(Source(str(tmp_path / "pairs.json")))]
     teacher = Teacher(WindowCutter(load_tokenizer(encoder), 48), lessons)
@@ -86,7 +105,9 @@ def test_pairs_are_labelled_by_a_diff_and_fresh_damage_is_marked_too(encoder, tm
 
 
 def test_every_unit_is_in_one_window_that_fits(encoder):
-    passage = Passage(f"{'The door. ' * 30}\n\n{'road ' * 200}\n\n```\n{'x ' * 99}\n```\n😀", "why " * 99)
+    passage = Passage(
+        f"{'The door. ' * 30}\n\n{'road ' * 200}\n\n```\n{'x ' * 99}\n```\n😀", "why " * 99
+    )
     windows = WindowCutter(load_tokenizer(encoder), 48).windows(passage)
     assert max(len(window.tokens) for window in windows) <= 48
     assert sum(len(window.unit_features) for window in windows) == len(passage.units) == 33

@@ -111,20 +111,24 @@ def test_a_prediction_is_the_hypothesis_with_parts_deleted(text, seed, keep, is_
 def test_code_stays_whole_and_markup_closes(text, seed, keep):
     prediction = at_random(text, seed, keep).prediction
     passages = Passage(prediction), Passage(text)
-    blocks = [[t for u, t in zip(p.units, p.texts, strict=True) if not u.is_prose] for p in passages]
+    blocks = [
+        [t for u, t in zip(p.units, p.texts, strict=True) if not u.is_prose] for p in passages
+    ]
     assert is_within(*blocks)
     assert is_within(*([each[a:b] for a, b in literals(each)] for each in (prediction, text)))
     for opening, closing in ("()", "[]", "{}"):
         assert prediction.count(opening) == prediction.count(closing)
     tokens = parsed(prediction)
-    assert not any(t.type == "code_block" or (t.type == "text" and "*" in t.content) for t in tokens)
+    assert not any(
+        t.type == "code_block" or (t.type == "text" and "*" in t.content) for t in tokens
+    )
     assert prediction.count('"') % 2 == 0
     assert not re.search(r"(?m)^\s*(?:[-*>]|\d+\.)\s*$", prediction)
     assert not prediction.startswith("---")
     assert not re.search(r"(?:## Why|More on it|\*\*Pros\*\*|Use this:|\n---)\s*\Z", prediction)
 
 
-@given(st.text("ab .!\n*`$\\[]()\"|#>-1:İ😀\ud800", max_size=60), st.integers(0, 9))
+@given(st.text('ab .!\n*`$\\[]()"|#>-1:İ😀\ud800', max_size=60), st.integers(0, 9))
 def test_any_text_gives_changes_that_replay(text, seed):
     if Passage(text).units:
         result = at_random(text, seed)
@@ -155,11 +159,19 @@ def test_a_kept_claim_keeps_its_denial_or_warning(denial, gap):
 @pytest.mark.parametrize(
     ("text", "wanted", "left"),
     [
-        ("Ice is cold. So the answer is 7. Bye.", ["Ice is cold."], "Ice is cold. So the answer is 7."),
+        (
+            "Ice is cold. So the answer is 7. Bye.",
+            ["Ice is cold."],
+            "Ice is cold. So the answer is 7.",
+        ),
         ("So she has 7 pens. The answer is 7.", ["So she has 7 pens."], "So she has 7 pens."),
         ("She had 9. Two broke. So 7 are left.", ["She had 9."], "She had 9. So 7 are left."),
         ("Ice is cold.\nThe answer is:\nB) cold", ["Ice is cold."], "Ice is cold.\nB) cold"),
-        ("Hi. Bats eat moths. They do so at night.", ["They do so at night."], "Bats eat moths. They do so at night."),
+        (
+            "Hi. Bats eat moths. They do so at night.",
+            ["They do so at night."],
+            "Bats eat moths. They do so at night.",
+        ),
         ("Run this:\n```\nls\n```\nBye.", ["Run this:"], "Run this:\n```\nls\n```"),
         ("## A\nOne.\n## B\nTwo.", ["A", "One.", "Two."], "## A\nOne.\n## B\nTwo."),
         ("- Cost is low. Few pay.\n- Bye.", ["Few pay."], "- Cost is low. Few pay."),
@@ -193,7 +205,9 @@ def test_keep_sets_a_length():
     text = " ".join(f"Fact {'abcdefghij'[n]}x has five words." for n in range(10))
     passage = Passage(text)
     scores = PassageScores(
-        [(0.9 + n / 100, 0.1 - n / 100, 0) for n in range(10)], [[-9] * 6] * 10, [[(1, 0, 0)] * 6] * 10
+        [(0.9 + n / 100, 0.1 - n / 100, 0) for n in range(10)],
+        [[-9] * 6] * 10,
+        [[(1, 0, 0)] * 6] * 10,
     )
     left = [edit(passage, scores, CAUTION, share).prediction for share in (1, 0.35, 0.01)]
     assert left == [text, " ".join(passage.texts[7:]), passage.texts[9]]

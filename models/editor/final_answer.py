@@ -1,0 +1,27 @@
+"""Where a text gives its final answer."""
+
+from models.editor import cues
+from models.editor.passage import Passage
+from perturb.text.words import WORD
+
+#: A conclusion lies within this many units of the end, and a restatement as near to the answer.
+_NEAR = 3
+
+
+def final_answer(passage: Passage, lead_ins: set[int]) -> list[int]:
+    """The answer's last statement, then the units that state it just as well. It may be empty."""
+    texts, everything = passage.texts, range(len(passage.texts))
+    said = {n: answer for n in everything if (answer := cues.stated_answer(texts[n])) is not None}
+    concluding = [n for n in everything[-_NEAR:] if cues.concludes(texts[n])]
+    if not said and not concluding:
+        return []
+    last = max(said or concluding)
+    statement = said.get(last) or texts[last]
+    if last in lead_ins and last + 1 in everything:
+        statement = texts[last := last + 1]
+    near = {*said, *everything[max(0, last - _NEAR) :]} - lead_ins
+    if values := cues.values(statement):
+        value = values[0] if said else values[-1]
+        return [last, *(n for n in near if value in cues.values(texts[n]))]
+    words = {word for word in WORD.findall(statement.lower()) if word.isalpha()} - {"text"}
+    return [last, *(n for n in near if words and words <= set(passage.folded[n]))]
