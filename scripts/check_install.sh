@@ -28,6 +28,7 @@ done
 mixexpl build --demo --out corpus --workers 2
 mixexpl verify corpus
 mixexpl inspect corpus --html corpus.html
+models refine --hypothesis "Sure! Ice is less dense than water." | grep -x "Ice is less dense than water."
 models train eib --data corpus --out eib --max-steps 2 --batch-size 2
 models train sparse-ib --data demo --out sparse-ib --epochs 20
 

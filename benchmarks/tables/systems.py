@@ -7,13 +7,13 @@ from benchmarks.tables import rows
 from benchmarks.tables.work import Work
 from corpora.samples import read_samples
 
-#: The backbone of EIB and Supervised too.
+#: The backbone of the ablations and of Supervised too.
 LANGUAGE_MODEL = "distilbert/distilgpt2"
 TEST = {"ecqa": "eib:prompt_ecqa_test", "esnli": "eib:candidates_esnli_test"}
 SUPERVISED_EPOCHS = {"ecqa": "2", "esnli": "1"}
 ABLATION_STEPS = "400"
 ABLATIONS = {
-    "full": (),
+    "full": ("--preset", "paper"),
     "no-preservation": ("--no-preservation",),
     "no-bottleneck": ("--no-bottleneck",),
 }
@@ -62,10 +62,10 @@ def supervised(work: Work, task: str, file: Path) -> Path:
 
 
 def ablations(work: Work, pairs: Sequence[Path]) -> dict[str, Path]:
-    """Three EIB models, trained on the same batches for the same number of steps."""
+    """Three of the paper's generators, trained on the same batches for the same number of steps."""
     options = [part for folder in pairs for part in ("--data", folder)]
     options += ["--exclude", "eib:mixexpl_dev", "--exclude", "eib:mixexpl_test"]
-    options += ["--max-steps", ABLATION_STEPS]
+    options += ["--backbone", LANGUAGE_MODEL, "--max-steps", ABLATION_STEPS]
     return {
         name: work.trained(f"ablation-{name}", "eib", *options, *flags)
         for name, flags in ABLATIONS.items()

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
 from corpora.pairs import read_pairs
-from corpora.samples import read_samples
 from corpora.tables.given import given_texts, is_frame
 from corpora.tables.source import Frame
 
@@ -34,6 +33,8 @@ def refinable(
         texts = pairs.require("hypothesis")
         inputs, outputs = pairs.task_input or pairs.sample, pairs.task_output
     else:
+        from corpora.samples import read_samples  # It needs pydantic, which a GPU image may lack.
+
         found = read_samples(hypotheses)
         texts = found.hypothesis or [""] * len(found)
         inputs = [sample.task_input for sample in found.samples]

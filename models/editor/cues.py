@@ -13,18 +13,21 @@ NEGATION = re.compile(
 )
 #: It takes back, or narrows, what was said just before.
 _CORRECTION = re.compile(
-    _LEAD + r"(?:but|however|yet|actually|in (?:reality|truth|fact)|wait|oops|correction|sorry, "
+    _LEAD + r"(?:(?:oh|ah|well|hmm), )?(?:but|however|yet|actually|in (?:reality|truth|fact)"
+    r"|wait|oops|correction|sorry, |on second thought|scratch that"
     r"|no[,.!]|nope|not (?:so|quite|really|true|exactly|always|necessarily)|wrong|false|except"
     r"|unless|only (?:if|when)|that said|on the contrary|the (?:one |only )?(?:exception|catch)"
     r"|the (?:truth|reality|opposite))(?!\w)"
     r"|, (?:though|however)[,.]"
     r"|\b(?:this|that|it|which|idea|belief|claim|story)(?:['’]s| is| was)(?: \w+){0,3} "
     r"(?:myth|misconception|false|wrong|untrue|mistaken?|incorrect|hoax)\b"
-    r"|\b(?:not|n['’]t) (?:\w+ )?(?:true|the case|so[.!])|\bdebunked\b",
+    r"|\b(?:not|n['’]t) (?:\w+ )?(?:true|the case|so[.!])"
+    r"|\b(?:debunked|disproved|disproven|refuted)\b"
+    r"|^\W*(?:\w+ ){0,2}(?:fiction|nonsense|rubbish|legend|disagrees?)\W*$",
     re.IGNORECASE,
 )
 _COURTESY = re.compile(
-    r"hesitate|let me know|feel free|\bas an ai\b|language model|n['’]t worry"
+    r"hesitate|let me know|feel free|hope th|thank|\bas an ai\b|language model|n['’]t worry"
     r"|no (?:problem|worries)",
     re.IGNORECASE,
 )
@@ -54,14 +57,26 @@ _COMMAND = re.compile(r"\\[a-zA-Z]+|\{,\}|(?<=\d),(?=\d{3})|(?<=\d)\.0+\b")
 _SHORT_DENIAL_WORDS = 7
 
 
+def is_courtesy(sentence: str) -> bool:
+    return bool(_COURTESY.search(sentence))
+
+
 def corrects(sentence: str) -> bool:
-    is_short = len(sentence.split(None, _SHORT_DENIAL_WORDS)) <= _SHORT_DENIAL_WORDS
-    denies = is_short and NEGATION.search(sentence)
-    return bool(denies or _CORRECTION.search(sentence)) and not _COURTESY.search(sentence)
+    denies = _is_short(sentence) and NEGATION.search(sentence)
+    return bool(denies or _CORRECTION.search(sentence)) and not is_courtesy(sentence)
+
+
+def only_denies(sentence: str) -> bool:
+    """It is too short to say what is true instead, which the next sentence will."""
+    return _is_short(sentence) and corrects(sentence)
+
+
+def _is_short(sentence: str) -> bool:
+    return len(sentence.split(None, _SHORT_DENIAL_WORDS)) <= _SHORT_DENIAL_WORDS
 
 
 def warns(sentence: str) -> bool:
-    return bool(_WARNING.search(sentence)) and not _COURTESY.search(sentence)
+    return bool(_WARNING.search(sentence)) and not is_courtesy(sentence)
 
 
 def refers_back(sentence: str) -> bool:

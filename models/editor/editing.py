@@ -24,7 +24,7 @@ class PassageScores(NamedTuple):
 
     def sparing(self, units: set[int]) -> "PassageScores":
         """With these units certain to stay as they are."""
-        spared = PassageScores(*map(list, self))
+        spared = PassageScores([*self.units], [*self.words], [*self.capitals])
         for n in units:
             count = len(self.words[n])
             spared.units[n], spared.words[n] = (1.0, 0.0, 0.0), [-math.inf] * count

@@ -5,7 +5,7 @@ Each is taken over the whole text, so it reaches beyond the window that the enco
 
 import math
 from collections import Counter
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 
@@ -31,7 +31,8 @@ def word_features(passage: Passage) -> np.ndarray:
     """For all the words in order: (words, WORD_FEATURES)."""
     words = [word for unit in passage.folded for word in unit]
     written = WORD.findall(f"{passage.task_input}\n{passage.task_output}")
-    asked, columns = [word.lower() for word in written], []
+    asked = [word.lower() for word in written]
+    columns: list[Any] = []
     for length in _PHRASES:
         phrases, in_sample = _phrases(words, length), set(_phrases(asked, length))
         last = {phrase: place for place, phrase in enumerate(phrases)}

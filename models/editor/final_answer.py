@@ -14,7 +14,7 @@ def final_answer(passage: Passage, lead_ins: set[int]) -> list[int]:
     said = {n: answer for n in everything if (answer := cues.stated_answer(texts[n])) is not None}
     concluding = [n for n in everything[-_NEAR:] if cues.concludes(texts[n])]
     if not said and not concluding:
-        return []
+        return _last_result(passage)
     last = max(said or concluding)
     statement = said.get(last) or texts[last]
     if last in lead_ins and last + 1 in everything:
@@ -25,3 +25,13 @@ def final_answer(passage: Passage, lead_ins: set[int]) -> list[int]:
         return [last, *(n for n in near if value in cues.values(texts[n]))]
     words = {word for word in WORD.findall(statement.lower()) if word.isalpha()} - {"text"}
     return [last, *(n for n in near if words and words <= set(passage.folded[n]))]
+
+
+def _last_result(passage: Passage) -> list[int]:
+    """Working with no word of conclusion ends on its answer: a number that is new at the end."""
+    named = [cues.NUMBER.findall(text) for text in passage.texts]
+    numbered = [n for n, numbers in enumerate(named) if numbers]
+    if len(numbered) < _NEAR or 2 * len(numbered) < len(named) or numbered[-1] < len(named) - 2:
+        return []
+    last = numbered[-1]
+    return [last] if named[last][-1] not in {x for numbers in named[:last] for x in numbers} else []

@@ -28,16 +28,17 @@ def capitals(
         if not unit.is_prose or cues.WORKING.search(passage.texts[n]):
             continue
         plain = masked(passage.texts[n])
-        first = next((place for place in places if passage.folded[n][place][0].isalnum()), None)
+        first = [place for place in places if passage.folded[n][place][0].isalnum()][:1]
         had_capital = next(filter(str.isalnum, passage.texts[n]), "").isupper()
-        for place in places if has_none else [first] * (first is not None):
+        for place in places if has_none else first:
             start, end = bounds[place]
             word = plain[start - unit.start : end - unit.start]
             lower, title, upper = chances[n][place]
             # In a text with capitals, a small letter is the writer's choice but at the very start.
             is_likely = (has_none or n == 0) and 1 - lower > (_SURE if is_changed else _SURER)
-            is_due = is_likely or (place == first and had_capital)
-            if is_due and word.islower() and word.isascii() and not _is_in_a_name(text, start, end):
+            is_due = is_likely or (place in first and had_capital)
+            is_plain = word.islower() and word.isascii() and (len(word) > 1 or word in "ai")
+            if is_due and is_plain and not _is_in_a_name(text, start, end):
                 cased = word.upper() if has_none and upper > title else word[0].upper() + word[1:]
                 yield Edit("capital", start, end, word, cased)
 

@@ -61,10 +61,16 @@ class Rules:
             if cues.corrects(text) and not is_sibling:
                 yield n - 1, n
                 yield passage.originals[n - 1], n
+            if opener != n and cues.only_denies(passage.texts[n - 1]) and self._is_news(n):
+                yield n - 1, n
             if cues.refers_back(text) and opener != n and not self._is_filler[n - 1]:
                 yield n, n - 1
             if text[0].islower() and passage.units[n - 1].kind == "formula":  # "where r is…"
                 yield n, n - 1
+
+    def _is_news(self, n: int) -> bool:
+        """Whether it is neither a copy nor a word to the reader."""
+        return self._passage.originals[n] == n and not cues.is_courtesy(self._passage.texts[n])
 
     def _best(self, section: range) -> int:
         def merit(n: int) -> tuple[bool, bool, float, int]:

@@ -55,7 +55,7 @@ class TrainedEditor:
                 row, window = windows[n]
                 of_units[n] = units[place, : len(window.unit_features)].tolist()
                 of_words[row][window.words.numpy()] = words[place, : len(window.words)]
-        chances: list[list[list[float]]] = [[] for _ in passages]
+        chances: list[list[Sequence[float]]] = [[] for _ in passages]
         for (row, _), some in zip(windows, of_units, strict=True):
             chances[row] += some
         results = []

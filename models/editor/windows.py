@@ -94,7 +94,7 @@ class WindowCutter:
                 of_words[np.pad(numbers, (len(head), 1))],
                 np.pad(firsts, (len(head), 1)),
             )
-            found.append(Window(*map(torch.from_numpy, parts), of_units[some]))
+            found.append(Window._make([*map(torch.from_numpy, parts), of_units[some]]))
         return found
 
 

@@ -46,7 +46,7 @@ def _wraps(line: str, following: str, *, is_filled: bool) -> bool:
         return is_filled
     if _OPEN_ENDED.search(line[-8:]):
         return first[1] not in OPENERS
-    if not (line[-1].isalnum() or line[-1] in ',;*`”")'):
+    if not (line[-1].isalnum() or line[-1] in ',;-*`”")'):
         return False
     if first[1].islower():
         return first[1].capitalize() not in ("So", "Then", "Hence", "Thus", "Therefore", "Now")

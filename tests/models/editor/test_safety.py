@@ -38,10 +38,13 @@ item = st.tuples(prose, st.none() | prose | st.just("Steps:")).map(
     lambda parts: parts[0] + (f"\n    - {parts[1]}" if parts[1] else "")
 )
 items = st.lists(item, min_size=1, max_size=4)
+listed = items.map(lambda rows: "\n".join(f"- {row}" for row in rows))
+HEADS = st.sampled_from(["## Why", "## Why\n### More on it", "**Pros**", "Use this:"])
 paragraph = st.one_of(
     prose,
-    st.sampled_from([*BLOCKS, "---", "## Why", "### More on it", "**Pros**", "Use this:"]),
-    items.map(lambda rows: "\n".join(f"- {row}" for row in rows)),
+    st.sampled_from([*BLOCKS, "---"]),
+    st.tuples(HEADS, prose | st.sampled_from(BLOCKS) | listed).map("\n\n".join),
+    listed,
     items.map(lambda rows: "\n".join(f"{n}. {row}" for n, row in enumerate(rows, 1))),
     prose.map("> {}".format),
 )
@@ -172,6 +175,12 @@ def test_a_kept_claim_keeps_its_denial_or_warning(denial, gap):
             ["They do so at night."],
             "Bats eat moths. They do so at night.",
         ),
+        (
+            "It seems a fish. It is not. It is a seal. Bye.",
+            ["It seems a fish."],
+            "It seems a fish. It is not. It is a seal.",
+        ),
+        ("4k = 10\n2k = 5\nk = 2.5", ["2k = 5"], "2k = 5\nk = 2.5"),
         ("Run this:\n```\nls\n```\nBye.", ["Run this:"], "Run this:\n```\nls\n```"),
         ("## A\nOne.\n## B\nTwo.", ["A", "One.", "Two."], "## A\nOne.\n## B\nTwo."),
         ("- Cost is low. Few pay.\n- Bye.", ["Few pay."], "- Cost is low. Few pay."),

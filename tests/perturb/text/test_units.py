@@ -25,6 +25,7 @@ def texts(text):
         ["Sen. John F. Smith spoke on Jan. 5.", "Nobody came."],
         ["Metals, e.g. Iron, conduct.", "Wood doesn't."],
         ['He asked "why?" and left.', "She said “go.”", "(So he went.)"],
+        ["Whisk 3 tbsp. oil by photo-\nsynthesis.", "Then wait."],
         ["it rains a lot.", "the roads are wet."],
         ["See Fig. 3 and No. 7 for more."],
         ["*Slow down. Look twice.*", "Then cross.[^2]", "__Never__ run."],

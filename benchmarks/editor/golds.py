@@ -1,6 +1,6 @@
 """Write each distinct gold of the authors' test set as its own hypothesis.
 
-Usage: python benchmarks/eib/golds.py OUT.jsonl
+Usage: python benchmarks/editor/golds.py OUT.jsonl
 """
 
 import sys
