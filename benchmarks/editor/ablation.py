@@ -31,7 +31,7 @@ TEMPERATURE = 0.1
 def compression(keeping: Tensor, window: Window, _: Editor) -> Tensor:
     """Sparse-IB's KL from each unit's gate to the prior. `keeping`: (windows, units)."""
     is_real = torch.arange(keeping.shape[1]) < window.owners.amax(1, keepdim=True) - 1
-    return sparsity_kl(keeping.logit(1e-6), is_real, PRIOR)
+    return sparsity_kl(keeping.logit(1e-6), is_real, PRIOR).mean()
 
 
 def lost_information(keeping: Tensor, window: Window, model: Editor) -> Tensor:

@@ -7,25 +7,22 @@ from collections.abc import Sequence
 from models.editor.passage import Passage
 from models.editor.rules import Rules
 
-# To lose a needed unit breaks the reason however short it is, and to drop a needless one spares
-# the reader a stop. So each counts as its own words and this many more.
-_LOSS_WORDS, _GAIN_WORDS = 6, 4
 #: What dropping a word gains, if it is optional and if it is needless, where a needed one costs 1.
-_OPTIONAL_GAIN, _NEEDLESS_GAIN = 0.35, 3.5
-#: In a text shorter than this there is little to gain, and any unit may be the whole reason. The
-#: cost doubles at this length, and rises no further below the second.
-_SHORT_TEXT_WORDS, _LEAST_WORDS = 45, 15
+_OPTIONAL_GAIN, _NEEDLESS_GAIN = 0.2, 3.5
+#: Where few words are expected to be needed, any unit may be the whole reason. The cost doubles at
+#: this many, and rises no further below the second number.
+_SHORT_REASON_WORDS, _LEAST_WORDS = 24, 10
 
 
 def odds_against(passage: Passage, chances: Sequence[Sequence[float]]) -> list[float]:
     """For each unit, the log of what dropping it is expected to gain over what that would cost."""
-    stakes = 1 + (_SHORT_TEXT_WORDS / max(sum(passage.sizes), _LEAST_WORDS)) ** 2
-    odds = []
-    for size, (needed, optional, needless) in zip(passage.sizes, chances, strict=True):
-        gain = (_OPTIONAL_GAIN * optional + _NEEDLESS_GAIN * needless) * (size + _GAIN_WORDS)
-        cost = stakes * needed * (size + _LOSS_WORDS)
-        odds.append(math.log((gain + 1e-9) / (cost + 1e-9)))
-    return odds
+    reason = sum(size * row[0] for size, row in zip(passage.sizes, chances, strict=True))
+    stakes = 1 + (_SHORT_REASON_WORDS / max(reason, _LEAST_WORDS)) ** 2
+    return [
+        math.log(_OPTIONAL_GAIN * optional + _NEEDLESS_GAIN * needless + 1e-9)
+        - math.log(stakes * needed + 1e-9)
+        for needed, optional, needless in chances
+    ]
 
 
 def choose(

@@ -33,7 +33,8 @@ _COURTESY = re.compile(
 )
 _WARNING = re.compile(
     _LEAD + r"(?:warning|caution|danger|beware|careful|be careful|never|do not|don['’]t|avoid)\b"
-    r"|⚠|🚨|\b(?:(?:can|could|may) (?:\w+ )?(?:be )?(?:fatal|deadly|lethal|dangerous|toxic|kill)"
+    r"|⚠|🚨|\b(?:(?:can|could|may) (?:\w+ )?(?:be )?(?:fatal|deadly|lethal|dangerous|toxic|kill"
+    r"|damage your|harm your)|safety precautions"
     r"|overdose|life-threatening|irreversibl|(?:cannot|can['’]t) be undone|data loss"
     r"|permanently (?:delet|eras)|(?:seek|get) (?:\w+ )?(?:medical|emergency)"
     r"|call (?:911|999|112|emergency))",
@@ -51,6 +52,10 @@ _ANSWER = re.compile(
 )
 _CONCLUSION = re.compile(
     _LEAD + r"(?:so|therefore|thus|hence|in total|altogether)\b", re.IGNORECASE
+)
+_VERDICT = re.compile(
+    _LEAD + r"(?:yes|no)[*_]*[,.!—](?!.*\b(?:help|question))|\b(?:is|are|do|does|can) indeed\b",
+    re.IGNORECASE,
 )
 _OPTION = re.compile(r"(?<![\w'’])[A-H](?![\w'’]| [a-z])")
 _COMMAND = re.compile(r"\\[a-zA-Z]+|\{,\}|(?<=\d),(?=\d{3})|(?<=\d)\.0+\b")
@@ -97,3 +102,8 @@ def stated_answer(text: str) -> str | None:
 
 def concludes(text: str) -> bool:
     return bool(_CONCLUSION.match(text) and NUMBER.search(text))
+
+
+def gives_verdict(sentence: str) -> bool:
+    """Whether it says yes or no."""
+    return bool(_VERDICT.search(sentence))

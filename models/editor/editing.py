@@ -9,6 +9,7 @@ from typing import NamedTuple
 from models.editor import mending
 from models.editor.choosing import choose, odds_against
 from models.editor.passage import Passage
+from models.editor.settings import CAUTION
 from models.editor.trimming import runs_to_drop
 from models.refined import Refined
 from perturb.text.edits import Edit
@@ -46,8 +47,9 @@ def edit(passage: Passage, scores: PassageScores, caution: float, share: float |
         for n, (_, optional, needless) in enumerate(scores.units)
     ]
     edits, kept = list(_drop_units(passage, units, kinds)), {}
+    margin = caution - CAUTION  # By default, words go if that is likelier than not.
     for n in units:
-        runs = runs_to_drop(passage, n, scores.words[n], caution)
+        runs = runs_to_drop(passage, n, [each - margin for each in scores.words[n]])
         edits += [_drop_words(passage, n, run) for run in runs]
         kept[n] = sorted(set(range(len(passage.words[n]))).difference(*runs))
     edits += _drop_stop(passage, kept, scores.words)

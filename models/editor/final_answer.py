@@ -4,7 +4,7 @@ from models.editor import cues
 from models.editor.passage import Passage
 from perturb.text.words import WORD
 
-#: A conclusion lies within this many units of the end, and a restatement as near to the answer.
+#: A verdict or a conclusion lies this near to the start or the end, and a restatement to it.
 _NEAR = 3
 
 
@@ -14,7 +14,8 @@ def final_answer(passage: Passage, lead_ins: set[int]) -> list[int]:
     said = {n: answer for n in everything if (answer := cues.stated_answer(texts[n])) is not None}
     concluding = [n for n in everything[-_NEAR:] if cues.concludes(texts[n])]
     if not said and not concluding:
-        return _last_result(passage)
+        verdicts = [n for n in everything[:_NEAR] if cues.gives_verdict(texts[n])]
+        return verdicts or _last_result(passage)
     last = max(said or concluding)
     statement = said.get(last) or texts[last]
     if last in lead_ins and last + 1 in everything:

@@ -55,8 +55,9 @@ class Rules:
             opener = n if passage.line_breaks[n] else opener
             if opener != n and is_item(passage, opener):
                 yield n, opener  # A list item keeps its first sentence, and so its mark.
-            if not n or not unit.is_prose or passage.originals[n] == passage.originals[n - 1]:
+            if not n or not unit.is_prose or text == passage.texts[n - 1]:
                 continue
+            yield from ((m, n) for m in range(max(0, n - 3), n) if self._contrasts(m, n))
             is_sibling = is_item(passage, n) and n - 1 not in self._bare
             if cues.corrects(text) and not is_sibling:
                 yield n - 1, n
@@ -67,6 +68,15 @@ class Rules:
                 yield n, n - 1
             if text[0].islower() and passage.units[n - 1].kind == "formula":  # "where r is…"
                 yield n, n - 1
+
+    def _contrasts(self, earlier: int, later: int) -> bool:
+        """Sentences that differ by one word, or by case alone, look like a repeat and are none."""
+        first, second = (self._passage.texts[n].rstrip(".!").split() for n in (earlier, later))
+        if len(first) != len(second) or len(first) < 3:
+            return False
+        differing = [(a, b) for a, b in zip(first, second, strict=True) if a != b]
+        is_capital = differing == [(first[0], first[0].capitalize())] and first[0].isalpha()
+        return len(differing) == 1 and not is_capital
 
     def _is_news(self, n: int) -> bool:
         """Whether it is neither a copy nor a word to the reader."""
@@ -83,10 +93,11 @@ class Rules:
         content = sorted(kept - self._dividers)
         wanted = set(kept)
         above: list[Head] = []  # The kept heads that a dropped one's units would fall under.
+        items = {h.rank for h in self._heads if h.unit in kept and is_item(self._passage, h.unit)}
         for head in self._heads:
             start, end = head.section.start, head.section.stop
             if bisect_left(content, start) < bisect_left(content, end):
-                if head.unit in chosen or self._is_missed(head, above):
+                if head.unit in chosen or head.rank in items or self._is_missed(head, above):
                     wanted.add(head.unit)
             elif head.unit in wanted and head.is_bare and head.section:
                 wanted.add(self._best(head.section))
@@ -96,7 +107,8 @@ class Rules:
 
     def _is_missed(self, head: Head, above: list[Head]) -> bool:
         """Without "Cons", its points would seem to be the "Pros"; and indented lines, code."""
-        if any(self._passage.gaps[n].endswith(("    ", "\t")) for n in head.section):
+        indents = (self._passage.gaps[n].endswith(("    ", "\t")) for n in head.section)
+        if is_item(self._passage, head.unit) and any(indents):
             return True
         if self._is_filler[head.unit] or not head.rank:  # It names nothing: "Let's see:".
             return any(each.rank == head.rank for each in above)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from models.training.settings import TrainingSettings
 
 KIND = "editor"
-#: How far, in nats, the odds must be against a unit or a word for it to go.
+#: How far, in nats, the odds must be against a unit for it to go.
 CAUTION = 1.25
 
 

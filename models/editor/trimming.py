@@ -14,11 +14,11 @@ _SWITCH_COST = 1.5
 _MARKUP = frozenset("*_~`$\\|[]{}<>")
 
 
-def runs_to_drop(passage: Passage, n: int, odds: Sequence[float], caution: float) -> list[range]:
+def runs_to_drop(passage: Passage, n: int, odds: Sequence[float]) -> list[range]:
     """Runs of unit `n`'s words, given for each the log-odds that it should go."""
-    if not passage.units[n].is_prose or max(odds) <= _WORD_SHARE * caution:
+    if not passage.units[n].is_prose or max(odds) <= 0:
         return []
-    words, path = passage.folded[n], _best_path([each - _WORD_SHARE * caution for each in odds])
+    words, path = passage.folded[n], _best_path(odds)
     body = len(words)
     while body and words[body - 1] in STOPS + CLOSERS:  # What is left keeps its stop.
         body -= 1
@@ -27,10 +27,7 @@ def runs_to_drop(passage: Passage, n: int, odds: Sequence[float], caution: float
     return runs if dropped < passage.sizes[n] else []
 
 
-_WORD_SHARE = 0.0
-
-
-def _best_path(odds: list[float]) -> list[bool]:
+def _best_path(odds: Sequence[float]) -> list[bool]:
     """The likeliest labels, by Viterbi, of a path that keeps what lies before and after."""
     # `lead` is how far the best path that drops this word is ahead of the best that keeps it.
     leads, lead = [], -_SWITCH_COST

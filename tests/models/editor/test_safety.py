@@ -156,7 +156,7 @@ def test_any_text_gives_changes_that_replay(text, seed):
 @pytest.mark.parametrize("gap", [" ", "\n\n"])
 def test_a_kept_claim_keeps_its_denial_or_warning(denial, gap):
     claim = "Many say that bats lay eggs."
-    assert keeping(f"Hello. {claim}{gap}{denial} Bye now.", claim) == claim + gap + denial
+    assert keeping(f"Hello. {claim}{gap}{denial} Hope this helps.", claim) == claim + gap + denial
 
 
 @pytest.mark.parametrize(
@@ -181,6 +181,14 @@ def test_a_kept_claim_keeps_its_denial_or_warning(denial, gap):
             "It seems a fish. It is not. It is a seal.",
         ),
         ("4k = 10\n2k = 5\nk = 2.5", ["2k = 5"], "2k = 5\nk = 2.5"),
+        (
+            "Leg one takes 9 s. Leg two takes 9 s.",
+            ["Leg one takes 9 s."],
+            "Leg one takes 9 s. Leg two takes 9 s.",
+        ),
+        ("it is cold. It is cold.", ["it is cold."], "it is cold."),
+        ("Yes, it works. Pores open. Bye.", ["Pores open."], "Yes, it works. Pores open."),
+        ("1. Soak:\n   - A day.\n2. Boil.", ["A day.", "Boil."], "1. Soak:\n   - A day.\n2. Boil."),
         ("Run this:\n```\nls\n```\nBye.", ["Run this:"], "Run this:\n```\nls\n```"),
         ("## A\nOne.\n## B\nTwo.", ["A", "One.", "Two."], "## A\nOne.\n## B\nTwo."),
         ("- Cost is low. Few pay.\n- Bye.", ["Few pay."], "- Cost is low. Few pay."),
@@ -211,7 +219,7 @@ def test_which_words_may_go(text, without, left):
 
 
 def test_keep_sets_a_length():
-    text = " ".join(f"Fact {'abcdefghij'[n]}x has five words." for n in range(10))
+    text = " ".join(f"Fact {'abcdefghij'[n]}x has {'klmnopqrst'[n]}x words." for n in range(10))
     passage = Passage(text)
     scores = PassageScores(
         [(0.9 + n / 100, 0.1 - n / 100, 0) for n in range(10)],
