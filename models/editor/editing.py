@@ -67,10 +67,11 @@ def _edit(kind: str, text: str, start: int, end: int, after: str = "") -> Edit:
 def _drop_units(passage: Passage, kept: list[int], kinds: list[str]) -> Iterator[Edit]:
     """Each takes the space on one side with it. The widest break between kept units stays."""
     text, units, breaks = passage.text, passage.units, passage.line_breaks
+    first, gap = units[kept[0]], passage.gaps[kept[0]]
+    indent = 0 if first.is_prose else len(gap) - len(gap.rstrip(" \t"))  # It is part of the code.
     for n in range(kept[0]):
-        yield _edit(
-            kinds[n], text, units[n].lead if n else int(passage.is_bracketed), units[n + 1].lead
-        )
+        start = units[n].lead if n else int(passage.is_bracketed)
+        yield _edit(kinds[n], text, start, units[n + 1].lead - indent * (n + 1 == kept[0]))
     for before, after in pairwise(kept):
         opener = max(range(before + 1, after + 1), key=lambda n: (breaks[n] > 0, n))
         for n in range(before + 1, opener):

@@ -66,6 +66,8 @@ class Rules:
                 yield n - 1, n
             if cues.refers_back(text) and opener != n and not self._is_filler[n - 1]:
                 yield n, n - 1
+            if text[0] in "=≈":  # A formula that goes on from the line before.
+                yield from ((n, n - 1), (n - 1, n))
             if text[0].islower() and passage.units[n - 1].kind == "formula":  # "where r is…"
                 yield n, n - 1
 

@@ -81,6 +81,8 @@ def _is_end(gap: regex.Match[str], start: int, *, is_proposed: bool) -> bool:
         return False
     if gap["stop"] != ".":
         return is_proposed
+    if previous == "Step" and gap.string.startswith(f"Step {last}.", start):  # Its own number.
+        return False
     if previous.isdigit() and len(last) <= 4 and following.islower() and not gap.string.islower():
         return False  # A measure: "3 tbsp. oil".
     is_first = gap.start() - len(last) == start

@@ -26,6 +26,7 @@ def texts(text):
         ["Metals, e.g. Iron, conduct.", "Wood doesn't."],
         ['He asked "why?" and left.', "She said “go.”", "(So he went.)"],
         ["Whisk 3 tbsp. oil by photo-\nsynthesis.", "Then wait."],
+        ["Step 1. Add them.", "Go to Step 2.", "Then stop."],
         ["it rains a lot.", "the roads are wet."],
         ["See Fig. 3 and No. 7 for more."],
         ["*Slow down. Look twice.*", "Then cross.[^2]", "__Never__ run."],
