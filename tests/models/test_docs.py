@@ -26,7 +26,7 @@ PAGES = {page.name: page for page in [ROOT / "README.md", *sorted((ROOT / "docs"
 SLOW = re.compile(
     r"ecqa|movies|fever|eib:|benchmarks/|tcp:|address|/cluster|filter|--data-dir|verify pairs|"
     r"--endpoint|golds|six-corpora|"
-    r"returned|bottlesum|BertScorer\(|\$file|explanations \S+$|^mixexpl build$|pairs-liar"
+    r"returned|bottlesum|BertScorer\(|\$file|\$answers|explanations \S+$|^mixexpl build$|pairs-liar"
 )
 
 
@@ -92,7 +92,7 @@ def test_every_command_and_option_exists(page):
 def test_quick_commands_run(page, project):
     calls = quick_commands(page)
     if page == "README.md":  # Its EIB model trains on the demo here, in place of the six corpora.
-        calls.insert(2, ["models", "train", "eib", "--data", "mixexpl-corpus"])
+        calls.insert(3, ["models", "train", "eib", "--data", "mixexpl-corpus"])
     project("\n".join(map(" ".join, calls)))
     for program, *arguments in calls:
         if arguments[0] == "build":
