@@ -17,7 +17,7 @@ Limits = Mapping[str, int]
 
 
 @dataclass(slots=True)
-class _Candidate:
+class _KeyedRow:
     corpus: str
     split: str | None
     item: Item
@@ -32,7 +32,7 @@ def select(
     tallies = {source.name: Tally(source_rows=len(source.records)) for source in sources}
     rows = [row for source in sources for row in _usable(source, tallies[source.name])]
     _assign_splits(rows)
-    groups: dict[tuple[str, str], list[_Candidate]] = defaultdict(list)
+    groups: dict[tuple[str, str], list[_KeyedRow]] = defaultdict(list)
     held_out: set[bytes] = set()
     for split in reversed(SPLITS):
         candidates = [row for row in rows if row.split == split]
@@ -54,7 +54,7 @@ def select(
     return selected, tallies
 
 
-def _usable(source: SourceCorpus, tally: Tally) -> list[_Candidate]:
+def _usable(source: SourceCorpus, tally: Tally) -> list[_KeyedRow]:
     rows = []
     uses: Counter[str] = Counter()
     for record in source.records:
@@ -71,7 +71,7 @@ def _usable(source: SourceCorpus, tally: Tally) -> list[_Candidate]:
                 key = f"{key}~{uses[key]}"
             uses[key] = 1
             item = Item(record.explanation, f"{source.name}/{key}", *texts[:2])
-            rows.append(_Candidate(source.name, record.split, item, digest, identity_keys(*texts)))
+            rows.append(_KeyedRow(source.name, record.split, item, digest, identity_keys(*texts)))
     return rows
 
 
@@ -81,7 +81,7 @@ def _flaw(record: SourceRow) -> str | None:
     return None if match_key(record.explanation) else "no-explanation"
 
 
-def _assign_splits(rows: list[_Candidate]) -> None:
+def _assign_splits(rows: list[_KeyedRow]) -> None:
     """Give rows without a split one, 80 / 10 / 10, keeping together all that share a key."""
     if all(row.split for row in rows):
         return

@@ -15,13 +15,13 @@ from transformers import AutoModel
 
 from models.common.batching import by_token_count
 from models.errors import ModelError
-from models.sparse_ib.encoding import Frame
+from models.sparse_ib.encoding import TokenFrame
 from models.training.dropout import QuickDropout
 from perturb.runtime.device import batch_sizes
 from perturb.runtime.pretrained import load_model
 
 
-class Window(NamedTuple):
+class TokenWindow(NamedTuple):
     query: Tensor
     text: Tensor
     #: Added to the attention logits of the text's tokens.
@@ -29,7 +29,7 @@ class Window(NamedTuple):
 
 
 class Backbone(nn.Module):
-    def __init__(self, config: Any, frame: Frame, weights: str | None) -> None:
+    def __init__(self, config: Any, frame: TokenFrame, weights: str | None) -> None:
         super().__init__()
         self.frame = frame
         self.body = load_model(AutoModel, config, weights)
@@ -40,7 +40,7 @@ class Backbone(nn.Module):
         accepted = inspect.signature(self.body.forward).parameters
         self._has_types = frame.has_types and "token_type_ids" in accepted
 
-    def forward(self, windows: Sequence[Window]) -> list[tuple[Tensor, slice]]:
+    def forward(self, windows: Sequence[TokenWindow]) -> list[tuple[Tensor, slice]]:
         """Each window's states, (tokens, width), and where its text lies among them."""
         framed = [self.frame.around(window.query, window.text) for window in windows]
         lengths = [len(tokens) for tokens, _ in framed]
@@ -53,7 +53,9 @@ class Backbone(nn.Module):
             states |= {n: each[: lengths[n]] for n, each in zip(rows, batch.unbind(), strict=True)}
         return [(states[n], text) for n, (_, text) in enumerate(framed)]
 
-    def _inputs(self, windows: list[Window], framed: list[tuple[Tensor, slice]]) -> dict[str, Any]:
+    def _inputs(
+        self, windows: list[TokenWindow], framed: list[tuple[Tensor, slice]]
+    ) -> dict[str, Any]:
         tokens = pad_sequence([each for each, _ in framed], True, self.frame.padding)
         places = torch.arange(tokens.shape[1])
         is_real = places < torch.tensor([len(each) for each, _ in framed])[:, None]
@@ -90,9 +92,9 @@ class Backbone(nn.Module):
             one, other, shown = (
                 self([window])[0][0][0]
                 for window in (
-                    Window(query, text, hidden),
-                    Window(query, text + torch.tensor([0, 0, 4, 4]), hidden),
-                    Window(query, text, hidden * 0),
+                    TokenWindow(query, text, hidden),
+                    TokenWindow(query, text + torch.tensor([0, 0, 4, 4]), hidden),
+                    TokenWindow(query, text, hidden * 0),
                 )
             )
             obeys = torch.allclose(one, other, atol=1e-4) and not torch.equal(one, shown)

@@ -69,7 +69,7 @@ class TokenizedRow:
         return torch.cat(tokens)[1:], torch.cat(owners)[1:]
 
 
-class Frame:
+class TokenFrame:
     """The special tokens that a backbone wants around a text, or around a query and a text."""
 
     def __init__(self, tokenizer: Any, config: Any) -> None:
@@ -101,7 +101,7 @@ class Frame:
 
 
 class UnitTokenizer:
-    def __init__(self, tokenizer: Any, frame: Frame, task: Task) -> None:
+    def __init__(self, tokenizer: Any, frame: TokenFrame, task: Task) -> None:
         self._tokenizer, self._frame, self._task = tokenizer, frame, task
         #: Stands for a text of which the tokenizer keeps nothing.
         self._nothing = [tokenizer.unk_token_id or frame.separator]

@@ -22,7 +22,7 @@ from models.common.memory import clear_when_out_of_memory
 from models.metrics.rationales import check_pi
 from models.sparse_ib import gates
 from models.sparse_ib.backbone import Backbone
-from models.sparse_ib.encoding import Frame, TokenizedRow, UnitTokenizer
+from models.sparse_ib.encoding import TokenFrame, TokenizedRow, UnitTokenizer
 from models.sparse_ib.model import Scored, SparseIb
 from models.sparse_ib.reading import chunks
 from models.sparse_ib.rows import text_row, word_spans
@@ -72,7 +72,7 @@ class Extractor:
     def __init__(self, folder: str | Path, *, pi: float | None = None) -> None:
         check_pi(pi)
         task, config, tokenizer = checkpoint.read_description(Path(folder), KIND, Task)
-        frame = Frame(tokenizer, config)
+        frame = TokenFrame(tokenizer, config)
         self._task, device = task, choose_device()
         self._model = SparseIb(task, config, frame, pretrained=False)
         checkpoint.read_weights(Path(folder), self._model)

@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from models.sparse_ib import gates
 from models.sparse_ib.backbone import Backbone
-from models.sparse_ib.encoding import Frame, TokenizedRow
+from models.sparse_ib.encoding import TokenFrame, TokenizedRow
 from models.sparse_ib.explainer import Explainer
 from models.sparse_ib.inputs import Gatherer, Inputs, SlowLinear
 from models.sparse_ib.predictors import Pooler, Rereader
@@ -43,7 +43,7 @@ class Scored(NamedTuple):
 
 
 class SparseIb(nn.Module):
-    def __init__(self, task: Task, config: Any, frame: Frame, *, pretrained: bool) -> None:
+    def __init__(self, task: Task, config: Any, frame: TokenFrame, *, pretrained: bool) -> None:
         super().__init__()
         self.task = task
         weights, labels = task.backbone if pretrained else None, len(task.labels)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu, pad
 
-from models.sparse_ib.backbone import Backbone, Window
+from models.sparse_ib.backbone import Backbone, TokenWindow
 from models.sparse_ib.encoding import TokenizedRow
 from models.sparse_ib.inputs import Inputs, SlowLinear, masked_mean
 from models.sparse_ib.reading import MATCH_KINDS
@@ -71,7 +71,7 @@ class Rereader(nn.Module):
             ]
             return self.head(torch.stack(pooled))
 
-    def _windows(self, example: TokenizedRow, mask: Tensor) -> tuple[list[Window], Tensor]:
+    def _windows(self, example: TokenizedRow, mask: Tensor) -> tuple[list[TokenWindow], Tensor]:
         """A row's windows, and each one's share of the mask.
 
         Tokens at 0 are left out. Those under a half go last, so that in training too the kept text
@@ -85,7 +85,7 @@ class Rereader(nn.Module):
         room = frame.room(example.query)
         parts = weights[order.to(mask.device)].split(room)
         windows = [
-            Window(example.query, text, part.clamp(min=1e-12).log() if self.training else None)
+            TokenWindow(example.query, text, part.clamp(min=1e-12).log() if self.training else None)
             for text, part in zip(tokens[order].split(room), parts, strict=True)
         ]
         mass = torch.stack([part.sum() for part in parts]) + 1e-6

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from models.sparse_ib.backbone import Backbone, Window
+from models.sparse_ib.backbone import Backbone, TokenWindow
 from models.sparse_ib.encoding import TokenizedRow, Units
 
 #: A query token matches a unit by its best cosine in each of two layers, and by being in it.
@@ -59,7 +59,7 @@ def read_apart(backbone: Backbone, examples: Sequence[TokenizedRow]) -> list[Rea
         for units in documents
     ]
     texts += [[example.query] if len(example.query) else [] for example in examples]
-    read = iter(backbone([Window(_NO_TOKENS, part) for parts in texts for part in parts]))
+    read = iter(backbone([TokenWindow(_NO_TOKENS, part) for parts in texts for part in parts]))
     nothing = torch.zeros(0, backbone.width, device=backbone.body.device, dtype=backbone.body.dtype)
     states = [
         torch.cat(
@@ -93,7 +93,7 @@ def read_together(backbone: Backbone, examples: Sequence[TokenizedRow]) -> list[
     frame = backbone.frame
     joined = [example.joined(frame.separator) for example in examples]
     windows = [
-        [Window(example.query, text) for text in tokens.split(frame.room(example.query))]
+        [TokenWindow(example.query, text) for text in tokens.split(frame.room(example.query))]
         for example, (tokens, _) in zip(examples, joined, strict=True)
     ]
     read = iter(backbone([window for own in windows for window in own]))

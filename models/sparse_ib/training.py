@@ -21,7 +21,7 @@ from mixexpl.terminal import progress_bars, say
 from models.common.checkpoint import public_settings
 from models.common.memory import clear_when_out_of_memory
 from models.common.pretrained import require_text_model
-from models.sparse_ib.encoding import Frame, TokenizedRow, UnitTokenizer
+from models.sparse_ib.encoding import TokenFrame, TokenizedRow, UnitTokenizer
 from models.sparse_ib.model import Lesson, SparseIb
 from models.sparse_ib.reading import chunks
 from models.sparse_ib.rows import LabelledData, read_labelled
@@ -78,7 +78,7 @@ def train_sparse_ib(
         load_tokenizer(task.backbone),
     )
     require_text_model(config, task.backbone)
-    frame = Frame(tokenizer, config)
+    frame = TokenFrame(tokenizer, config)
     model = SparseIb(task, config, frame, pretrained=True)
     if task.rereads:
         model.rereader.backbone.require_soft_masks(task.backbone)

@@ -8,7 +8,7 @@ from transformers import BertConfig, BertModel, BertTokenizer, set_seed
 
 from benchmarks.gpu import WORDS
 from corpora.eraser.rows import Document, RationaleRow
-from models.sparse_ib.encoding import Frame, UnitTokenizer
+from models.sparse_ib.encoding import TokenFrame, UnitTokenizer
 from models.sparse_ib.model import Lesson, SparseIb
 from models.sparse_ib.settings import Task
 from perturb.runtime.device import Device
@@ -35,7 +35,7 @@ def test_steps_in_bf16_lower_the_loss(device, options, tmp_path):
     set_seed(0)
     BertModel(config).save_pretrained(tmp_path)
     task = Task(backbone=str(tmp_path), labels=["no", "yes"], fixed_query=None, **options)
-    frame = Frame(tokenizer, config)
+    frame = TokenFrame(tokenizer, config)
     model = SparseIb(task, config, frame, pretrained=True).place(Device(device, "bfloat16"))
     examples = UnitTokenizer(tokenizer, frame, task).examples([row(0), row(1)])
     batch = [Lesson(example, label=1, is_supervised=False) for example in examples]
