@@ -26,10 +26,9 @@ def odds_against(passage: Passage, chances: Sequence[Sequence[float]]) -> list[f
 
 
 def choose(
-    passage: Passage, chances: Sequence[Sequence[float]], caution: float, share: float | None
+    passage: Passage, rules: Rules, odds: Sequence[float], caution: float, share: float | None
 ) -> set[int]:
     """The units to keep. With a `share`, more go until at most that share of the words is left."""
-    rules, odds = Rules(passage, chances), odds_against(passage, chances)
     ranked = sorted(
         (n for n, against in enumerate(odds) if against <= caution), key=odds.__getitem__
     )

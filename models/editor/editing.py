@@ -9,6 +9,7 @@ from typing import NamedTuple
 from models.editor import mending
 from models.editor.choosing import choose, odds_against
 from models.editor.passage import Passage
+from models.editor.rules import Rules
 from models.editor.settings import CAUTION
 from models.editor.trimming import runs_to_drop
 from models.refined import Refined
@@ -34,18 +35,18 @@ class PassageScores(NamedTuple):
 
 
 def edit(passage: Passage, scores: PassageScores, caution: float, share: float | None) -> Refined:
-    units = sorted(choose(passage, scores.units, caution, share))
     odds = odds_against(passage, scores.units)
-    kinds = [
-        "repeat"
-        if passage.originals[n] < n
-        else "orphan"
-        if odds[n] <= caution and share is None
-        else "needless"
-        if needless > optional
-        else "optional"
-        for n, (_, optional, needless) in enumerate(scores.units)
-    ]
+    units = sorted(choose(passage, Rules(passage, scores.units), odds, caution, share))
+
+    def why_dropped(n: int) -> str:
+        _, optional, needless = scores.units[n]
+        if passage.originals[n] < n:
+            return "repeat"
+        if odds[n] <= caution and share is None:  # The model would have kept it.
+            return "orphan"
+        return "needless" if needless > optional else "optional"
+
+    kinds = [why_dropped(n) for n in range(len(odds))]
     edits, kept = list(_drop_units(passage, units, kinds)), {}
     margin = caution - CAUTION  # By default, words go if that is likelier than not.
     for n in units:

@@ -8,6 +8,7 @@ from pathlib import Path
 from models.editor.editing import PassageScores
 from models.editor.passage import Passage
 from models.editor.settings import CAUTION
+from models.eib.pairs import sample_text
 from models.eib.selector import StoredSelector, WordOdds
 
 
@@ -15,9 +16,7 @@ def selector_scores(folder: Path) -> Callable[[Sequence[Passage]], list[PassageS
     selector = StoredSelector(folder)
 
     def score(passages: Sequence[Passage]) -> list[PassageScores]:
-        samples = [
-            f"{each.task_input.strip()} {each.task_output.strip()}".strip() for each in passages
-        ]
+        samples = [sample_text(each.task_input, each.task_output) for each in passages]
         found = selector.odds([each.text for each in passages], samples)
         return list(map(_scores, passages, found))
 

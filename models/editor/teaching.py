@@ -47,19 +47,17 @@ class Teacher:
         batch = EditorBatch([], [], len(lessons))
         for lesson in lessons:
             rng = Random(f"{step}/{lesson.hypothesis}")
-            lesson, chance = (
-                self._damaged(lesson, rng) if lesson.is_damaged else lesson,
-                rng.random(),
-            )
+            if lesson.is_damaged:
+                lesson = self._damaged(lesson, rng)
+            chance = rng.random()
             passage = Passage(
                 lesson.hypothesis,
                 lesson.task_input * (chance > _NO_SAMPLE),
                 lesson.task_output * (chance > _NO_OUTPUT),
             )
             units, words, capitals = map(torch.tensor, _labels(passage, lesson))
-            weights = (torch.tensor(passage.sizes) / 24 + 1 / 3).clamp(
-                max=3
-            )  # About 1 at 16 words.
+            # A unit of 16 words weighs about 1.
+            weights = (torch.tensor(passage.sizes) / 24 + 1 / 3).clamp(max=3)
             for window in self._cutter.windows(passage):
                 count = len(window.unit_features)
                 own = WindowLabels(
